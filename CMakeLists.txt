@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+project(Cloche VERSION 0.1.0 LANGUAGES C CXX)
+
+option(CLOCHE_TESTS "Build the tests, and make warnings errors" OFF)
+option(CLOCHE_SANITIZE "Use ASan and UBSan, and leave out the static programs" OFF)
+
+include(cmake/Compiler.cmake)
+include(cmake/Plugins.cmake)
+
+find_package(Boost 1.81 REQUIRED COMPONENTS filesystem url)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(Python3 3.10 REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(valijson REQUIRED)
+pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
+
+# The build tree has the shape of an installation: bin/cloche finds the rest in ../lib/cloche.
+set(CLOCHE_SUPPORT_DIR ${PROJECT_BINARY_DIR}/lib/cloche)
+set(CLOCHE_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CLOCHE_SUPPORT_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CLOCHE_SUPPORT_DIR})
+
+include_directories(${PROJECT_SOURCE_DIR} ${CLOCHE_GENERATED_DIR})
+
+# All that `cloche run` needs, and no more.
+add_custom_target(cloche-runtime)
+
+add_subdirectory(api)
+add_subdirectory(libs)
+add_subdirectory(sdk)
+add_subdirectory(core)
+add_subdirectory(guest)
+add_subdirectory(plugins)

@@ -1,0 +1,34 @@
+# How every target is compiled and linked.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# -O3 takes longer to build and runs no faster here.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -D_FORTIFY_SOURCE=2")
+set(CMAKE_CXX_FLAGS_DEBUG "-g1")
+
+add_compile_options(
+  -Wall -Wextra -Wshadow -Wno-missing-field-initializers
+  -fstack-protector-strong -ffunction-sections -fdata-sections)
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+add_link_options(LINKER:--gc-sections,--as-needed,-z,relro,-z,now)
+
+# g++ 12 reports overlaps that cannot happen in std::string (GCC bug 105329).
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)
+endif()
+
+# A newer compiler's new warning should stop a contributor, not a user.
+if(CLOCHE_TESTS)
+  set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
+endif()
+
+if(CLOCHE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
