@@ -1,0 +1,7 @@
+add_subdirectory(base)
+add_subdirectory(crypto)
+add_subdirectory(json)
+add_subdirectory(frames)
+add_subdirectory(mux)
+add_subdirectory(jail)
+add_subdirectory(http)

@@ -1,0 +1,57 @@
+#include "cloche/error.h"
+
+#include <algorithm>
+#include <array>
+#include <system_error>
+
+namespace cloche {
+namespace {
+
+constexpr auto kNames = std::to_array<std::string_view>({
+    "invalid_argument",
+    "unauthenticated",
+    "permission_denied",
+    "not_found",
+    "conflict",
+    "sandbox_expired",
+    "sandbox_lost",
+    "too_large",
+    "unsupported",
+    "image_unavailable",
+    "quota_exceeded",
+    "internal",
+    "no_capacity",
+    "cancelled",
+});
+static_assert(kNames.size() == static_cast<std::size_t>(Code::kCancelled) + 1);
+
+}  // namespace
+
+std::string_view name_of(Code code) {
+  return kNames.at(static_cast<std::size_t>(code));
+}
+
+Code code_named(std::string_view name) {
+  const auto* found = std::ranges::find(kNames, name);
+  return found == kNames.end() ? Code::kInternal : static_cast<Code>(found - kNames.begin());
+}
+
+Error Error::os(int os_error, std::string_view operation, Code code) {
+  Error error(code, concat("cannot ", operation, ": ", std::generic_category().message(os_error)));
+  error.os_error_ = os_error;
+  return error;
+}
+
+Error Error::from(const std::exception_ptr& thrown) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::exception& error) {
+    return {Code::kInternal, error.what()};
+  } catch (...) {
+    return {Code::kInternal, "an exception of an unknown type was thrown"};
+  }
+}
+
+}  // namespace cloche

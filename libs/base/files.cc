@@ -1,0 +1,119 @@
+#include "cloche/files.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cloche/environment.h"
+#include "cloche/error.h"
+#include "cloche/random.h"
+
+namespace cloche {
+
+namespace fs = std::filesystem;
+
+Fd open_file(const Path& path, int flags, mode_t mode) {
+  return Fd(check(::open(path.c_str(), flags | O_CLOEXEC, mode), "open ", path));
+}
+
+std::string read_file(const Path& path) {
+  return read_to_end(open_file(path, O_RDONLY).get());
+}
+
+std::optional<std::string> try_read_file(const Path& path) {
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) {
+    return std::nullopt;
+  }
+  return read_to_end(file.get());
+}
+
+void write_setting(const Path& path, std::string_view value) {
+  const Fd file = open_file(path, O_WRONLY);
+  check(::write(file.get(), value.data(), value.size()), "write ", quote(value), " to ", path);
+}
+
+void replace_file(const Path& path, std::string_view content) {
+  const Path draft = concat(path, ".", random_name());
+  const Fd file = open_file(draft, O_WRONLY | O_CREAT | O_EXCL);
+  try {
+    write_blocking(file.get(), content);
+    check(::fdatasync(file.get()), "save ", path);
+    check(::rename(draft.c_str(), path.c_str()), "replace ", path);
+  } catch (const Error&) {
+    ::unlink(draft.c_str());
+    throw;
+  }
+}
+
+void make_private_dirs(const Path& path) {
+  int result = ::mkdir(path.c_str(), 0700);
+  if (result < 0 && errno == ENOENT && path.has_relative_path()) {
+    make_private_dirs(path.parent_path());
+    result = ::mkdir(path.c_str(), 0700);
+  }
+  if (result < 0 && errno != EEXIST) {
+    check(result, "make the folder ", path);
+  }
+}
+
+void remove_tree(const Path& path) noexcept {
+  std::error_code error;
+  if (fs::is_directory(fs::symlink_status(path, error))) {
+    ::chmod(path.c_str(), 0700);
+    for (fs::directory_iterator entry(path, error), end; entry != end; entry.increment(error)) {
+      remove_tree(entry->path());
+    }
+  }
+  fs::remove(path, error);
+}
+
+void copy_sparse(const Path& from, const Path& to) {
+  const Fd source = open_file(from, O_RDONLY);
+  const Fd copy = open_file(to, O_WRONLY | O_CREAT | O_EXCL);
+  check(::ftruncate(copy.get(), ::lseek(source.get(), 0, SEEK_END)), "size ", to);
+
+  off_t offset = 0;
+  while ((offset = ::lseek(source.get(), offset, SEEK_DATA)) >= 0) {
+    const off_t hole = check(::lseek(source.get(), offset, SEEK_HOLE), "read ", from);
+    check(::lseek(copy.get(), offset, SEEK_SET), "write ", to);
+    while (offset < hole) {
+      check(::sendfile(copy.get(), source.get(), &offset, hole - offset), "write ", to);
+    }
+  }
+  if (errno != ENXIO) {
+    check(offset, "read ", from);
+  }
+}
+
+bool try_lock(int fd) {
+  const int result = ::flock(fd, LOCK_EX | LOCK_NB);
+  if (result < 0 && errno == EWOULDBLOCK) {
+    return false;
+  }
+  return check(result, "lock a file") == 0;
+}
+
+std::optional<Path> find_program(std::string_view name) {
+  if (name.find('/') != std::string_view::npos) {
+    const Path path = fs::absolute(name);
+    return ::access(path.c_str(), X_OK) == 0 ? std::optional(path) : std::nullopt;
+  }
+
+  const std::string folders = concat(variable("PATH").value_or(""), ":/usr/bin:/usr/sbin:/sbin");
+  for (const std::string_view folder : split(folders, ":")) {
+    const Path candidate = Path(folder) / name;
+    if (candidate.is_absolute() && ::access(candidate.c_str(), X_OK) == 0) {
+      return candidate;
+    }
+  }
+  return std::nullopt;
+}
+
+Path this_program() {
+  return fs::read_symlink("/proc/self/exe");
+}
+
+}  // namespace cloche

@@ -1,0 +1,47 @@
+// Files on the local machine. These block: keep large jobs off the event loop.
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "cloche/fd.h"
+
+namespace cloche {
+
+using Path = std::filesystem::path;
+
+Fd open_file(const Path& path, int flags, mode_t mode = 0600);
+
+std::string read_file(const Path& path);
+
+// Nothing if the file cannot be opened.
+std::optional<std::string> try_read_file(const Path& path);
+
+// Writes to a file that exists, such as one in /proc or /sys.
+void write_setting(const Path& path, std::string_view value);
+
+// Readers see the old content or the new, even after a crash. The mode is 0600.
+void replace_file(const Path& path, std::string_view content);
+
+// Makes `path` and its missing parents, with mode 0700.
+void make_private_dirs(const Path& path);
+
+// Removes a tree that we made, read-only folders included, following no link.
+void remove_tree(const Path& path) noexcept;
+
+// Copies a file to a new one, keeping its holes.
+void copy_sparse(const Path& from, const Path& to);
+
+// Takes an exclusive lock that lasts while `fd` or a copy of it is open. False if it is held.
+bool try_lock(int fd);
+
+// Looks in PATH, then in the system folders that an ordinary user's PATH lacks.
+std::optional<Path> find_program(std::string_view name);
+
+Path this_program();
+
+}  // namespace cloche

@@ -1,0 +1,126 @@
+#include "cloche/text.h"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <numeric>
+
+#include "cloche/error.h"
+
+namespace cloche {
+namespace {
+
+constexpr std::size_t kMaxQuoted = 200;
+
+// Levenshtein distance, ignoring case.
+std::size_t distance(std::string_view from, std::string_view to) {
+  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i <= to.size(); ++i) {
+      const std::size_t replaced = diagonal + (lower(letter) == lower(to[i - 1]) ? 0 : 1);
+      diagonal = row[i];
+      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> pieces;
+  std::size_t begin = text.find_first_not_of(separators);
+  while (begin != std::string_view::npos) {
+    const std::size_t end = text.find_first_of(separators, begin);
+    pieces.push_back(text.substr(begin, end - begin));
+    begin = text.find_first_not_of(separators, end);
+  }
+  return pieces;
+}
+
+std::string join(std::span<const std::string> pieces, std::string_view separator) {
+  std::string text;
+  for (const std::string& piece : pieces) {
+    if (&piece != pieces.data()) {
+      text += separator;
+    }
+    text += piece;
+  }
+  return text;
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
+std::optional<std::int64_t> parse_integer(std::string_view text) {
+  std::int64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end()) {
+    return std::nullopt;
+  }
+  return value;
+}
+
+std::string to_hex(std::string_view bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string hex;
+  hex.reserve(bytes.size() * 2);
+  for (const unsigned char byte : bytes) {
+    hex += kDigits[byte / 16];
+    hex += kDigits[byte % 16];
+  }
+  return hex;
+}
+
+std::string from_hex(std::string_view hex) {
+  std::string bytes;
+  for (std::size_t i = 0; i < hex.size(); i += 2) {
+    const std::string_view pair = hex.substr(i, 2);
+    std::uint8_t byte = 0;
+    if (std::from_chars(pair.begin(), pair.end(), byte, 16).ptr != pair.begin() + 2) {
+      throw Error(Code::kInvalidArgument, "expected pairs of hex digits");
+    }
+    bytes += static_cast<char>(byte);
+  }
+  return bytes;
+}
+
+std::string quote(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char letter : text.substr(0, kMaxQuoted)) {
+    if (std::iscntrl(static_cast<unsigned char>(letter)) != 0) {
+      quoted += "\\x" + to_hex({&letter, 1});
+    } else {
+      quoted += letter;
+    }
+  }
+  return quoted + (text.size() > kMaxQuoted ? "...\"" : "\"");
+}
+
+std::string suggest(std::string_view word, std::span<const std::string> known) {
+  if (known.empty()) {
+    return "there are none to choose from";
+  }
+
+  word = word.substr(0, kMaxQuoted);
+  const std::string& nearest =
+      *std::ranges::min_element(known, {}, [&](const auto& name) { return distance(word, name); });
+  if (distance(word, nearest) <= std::max(word.size(), nearest.size()) / 2) {
+    return concat("did you mean ", quote(nearest), "?");
+  }
+  return concat("the choices are ", join(known, ", "));
+}
+
+void append_to_tail(std::string& tail, std::string_view more, std::size_t limit) {
+  tail += more;
+  tail.erase(0, tail.size() - std::min(tail.size(), limit));
+}
+
+}  // namespace cloche

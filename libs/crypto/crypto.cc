@@ -1,0 +1,103 @@
+#include "libs/crypto/crypto.h"
+
+#include <fcntl.h>
+
+#include <array>
+#include <memory>
+
+#include <openssl/crypto.h>
+#include <openssl/evp.h>
+#include <openssl/hmac.h>
+
+#include "cloche/error.h"
+
+namespace cloche {
+namespace {
+
+using Digest = std::array<char, 32>;
+
+const unsigned char* as_bytes(const char* text) {
+  return reinterpret_cast<const unsigned char*>(text);
+}
+
+unsigned char* as_bytes(char* text) {
+  return reinterpret_cast<unsigned char*>(text);
+}
+
+void expect(bool succeeded) {
+  if (!succeeded) {
+    throw Error(Code::kInternal, "OpenSSL cannot compute SHA-256");
+  }
+}
+
+class Sha256 {
+ public:
+  Sha256() { expect(context_ && ::EVP_DigestInit(context_.get(), ::EVP_sha256()) == 1); }
+
+  void add(std::string_view bytes) {
+    expect(::EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1);
+  }
+
+  std::string finish() {
+    Digest digest{};
+    expect(::EVP_DigestFinal_ex(context_.get(), as_bytes(digest.data()), nullptr) == 1);
+    return to_hex({digest.data(), digest.size()});
+  }
+
+ private:
+  std::unique_ptr<EVP_MD_CTX, decltype(&::EVP_MD_CTX_free)> context_{::EVP_MD_CTX_new(),
+                                                                     ::EVP_MD_CTX_free};
+};
+
+}  // namespace
+
+std::string sha256(std::string_view bytes) {
+  Sha256 hash;
+  hash.add(bytes);
+  return hash.finish();
+}
+
+std::string sha256_of_file(const Path& path) {
+  const Fd file = open_file(path, O_RDONLY);
+  Sha256 hash;
+  std::string buffer(std::size_t{256} << 10, '\0');
+  while (const std::size_t size = read_blocking(file.get(), buffer)) {
+    hash.add({buffer.data(), size});
+  }
+  return hash.finish();
+}
+
+std::string hmac_sha256(std::string_view key, std::string_view message) {
+  Digest digest{};
+  expect(::HMAC(::EVP_sha256(), key.data(), static_cast<int>(key.size()), as_bytes(message.data()),
+                message.size(), as_bytes(digest.data()), nullptr) != nullptr);
+  return to_hex({digest.data(), digest.size()});
+}
+
+bool secrets_equal(std::string_view left, std::string_view right) {
+  return left.size() == right.size() &&
+         ::CRYPTO_memcmp(left.data(), right.data(), left.size()) == 0;
+}
+
+std::string to_base64(std::string_view bytes) {
+  std::string text((bytes.size() + 2) / 3 * 4, '\0');
+  ::EVP_EncodeBlock(as_bytes(text.data()), as_bytes(bytes.data()), static_cast<int>(bytes.size()));
+  return text;
+}
+
+std::string from_base64(std::string_view text) {
+  std::string bytes(text.size() / 4 * 3 + 3, '\0');
+  const int size = ::EVP_DecodeBlock(as_bytes(bytes.data()), as_bytes(text.data()),
+                                     static_cast<int>(text.size()));
+
+  // OpenSSL decodes padding as zeros.
+  const int padding =
+      static_cast<int>(text.ends_with('=')) + static_cast<int>(text.ends_with("=="));
+  if (size < padding) {
+    throw Error(Code::kInvalidArgument, "expected base64");
+  }
+  bytes.resize(size - padding);
+  return bytes;
+}
+
+}  // namespace cloche
