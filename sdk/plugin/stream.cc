@@ -1,0 +1,78 @@
+#include "cloche/stream.h"
+
+#include <unistd.h>
+
+#include <array>
+
+#include "cloche/error.h"
+#include "cloche/wait.h"
+
+namespace cloche {
+namespace {
+
+// A stream that is always ready would otherwise hold the loop, and never notice a stop.
+bool should_give_way() {
+  constexpr unsigned kTurn = 16;
+  static unsigned operations = 0;
+  return ++operations % kTurn == 0;
+}
+
+bool peer_has_gone(int os_error) {
+  return os_error == EPIPE || os_error == ECONNRESET || os_error == ENOTCONN;
+}
+
+}  // namespace
+
+Task<std::size_t> read_some(int fd, std::span<char> buffer) {
+  if (should_give_way()) {
+    co_await yield();
+  }
+
+  while (true) {
+    const ssize_t size = ::read(fd, buffer.data(), buffer.size());
+    if (size < 0 && peer_has_gone(errno)) {
+      co_return 0;
+    }
+    if (size >= 0 || errno != EAGAIN) {
+      co_return check(size, "read");
+    }
+    co_await readable(fd);
+  }
+}
+
+Task<bool> read_exactly(int fd, std::span<char> buffer) {
+  while (!buffer.empty()) {
+    const std::size_t size = co_await read_some(fd, buffer);
+    if (size == 0) {
+      co_return false;
+    }
+    buffer = buffer.subspan(size);
+  }
+  co_return true;
+}
+
+Task<bool> write_all(int fd, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t size = ::write(fd, bytes.data(), bytes.size());
+    if (size < 0 && peer_has_gone(errno)) {
+      co_return false;
+    }
+    if (size >= 0 || errno != EAGAIN) {
+      bytes.remove_prefix(check(size, "write"));
+    } else {
+      co_await writable(fd);
+    }
+  }
+  co_return true;
+}
+
+Task<std::string> read_tail(int fd, std::size_t limit) {
+  std::string tail;
+  std::array<char, 1024> buffer{};
+  while (const std::size_t size = co_await read_some(fd, buffer)) {
+    append_to_tail(tail, {buffer.data(), size}, limit);
+  }
+  co_return tail;
+}
+
+}  // namespace cloche
