@@ -1,0 +1,20 @@
+// The node's log, on stderr.
+#pragma once
+
+#include <cstdint>
+
+#include "api/plugin.h"
+
+namespace cloche::core {
+
+enum class LogStyle : std::uint8_t {
+  kServer,    // With time, level and source.
+  kTerminal,  // Bare lines for a person who is waiting on a command.
+};
+
+void configure_log(LogStyle style, cloche_log_level threshold);
+
+// From any thread. Control characters are escaped, so nobody's text can forge a line.
+void write_log(cloche_log_level level, const char* source, const char* text);
+
+}  // namespace cloche::core

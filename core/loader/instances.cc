@@ -1,0 +1,128 @@
+#include "core/loader/instances.h"
+
+namespace cloche::core {
+namespace {
+
+using api::PluginState;
+
+constexpr cloche_plugin kBuiltIn{.call = PluginInstance::call,
+                                 .cancel = PluginInstance::cancel,
+                                 .destroy = PluginInstance::destroy};
+
+// A plugin need not know "ready" or "stop".
+Task<> call_optional(std::string name, Method<api::Empty, api::Empty> method) {
+  try {
+    co_await call(name, method, kNothing);
+  } catch (const Error& error) {
+    if (error.code() != Code::kUnsupported) {
+      throw Error(error.code(), concat("plugin ", quote(name), ": ", error.what()));
+    }
+  }
+}
+
+}  // namespace
+
+Task<> Instances::start_built_in(std::string interface, std::unique_ptr<Plugin> plugin) {
+  auto instance =
+      std::make_unique<PluginInstance>([&plugin](const api::Setup&) { return std::move(plugin); });
+  const Route route{.name = "core:" + interface,
+                    .provides = {interface},
+                    .plugin = &kBuiltIn,
+                    .instance = instance.release()};
+  const RawJson no_settings;
+  co_await start_instance(route, no_settings);
+}
+
+Task<> Instances::start(std::vector<Candidate> candidates) {
+  for (Candidate& candidate : candidates) {
+    if (candidate.status.state == PluginState::kRunning) {
+      co_await start_candidate(candidate);
+    }
+    if (candidate.status.state == PluginState::kSkipped) {
+      log(CLOCHE_LOG_INFO, "skipped plugin ", quote(candidate.status.name), ": ",
+          candidate.status.reason);
+    }
+    statuses_.push_back(candidate.status);
+  }
+}
+
+Task<> Instances::start_candidate(Candidate& candidate) {
+  for (const std::string& need : candidate.needs) {
+    if (router_->providers(need).empty()) {
+      candidate.reject(candidate.demanded ? PluginState::kFailed : PluginState::kSkipped,
+                       concat("it requires ", need, ", which no running plugin provides"));
+      co_return;
+    }
+  }
+
+  const Route route{.name = candidate.status.name,
+                    .provides = candidate.status.provides,
+                    .plugin = candidate.plugin,
+                    .instance = candidate.plugin->create(&host())};
+  try {
+    co_await start_instance(route, candidate.settings);
+  } catch (const Error& error) {
+    if (error.code() == Code::kUnsupported) {
+      candidate.reject(PluginState::kSkipped, error.what());
+    } else {
+      candidate.reject(PluginState::kFailed, concat("its start failed: ", error.what()));
+    }
+  }
+}
+
+Task<> Instances::start_instance(Route route, RawJson settings) {
+  if (route.instance == nullptr) {
+    throw Error(Code::kInternal, "`create` returned NULL");
+  }
+
+  const api::Setup setup{
+      .instance = route.name,
+      .config = settings,
+      .config_dir = folders_.config,
+      .data_dir = folders_.data / "plugins" / route.name,
+      .cache_dir = folders_.cache,
+      .support_dir = folders_.support,
+  };
+  router_->add(route);
+  co_await or_undo(call(route.name, api::plugin::kStart, setup), release(route));
+  running_.push_back(route);
+}
+
+Task<> Instances::release(Route route) {
+  co_await yield();  // The instance is still inside the function that gave its last answer.
+  router_->remove(route.name);
+  route.plugin->destroy(route.instance);
+}
+
+void Instances::require_no_failure() const {
+  std::vector<std::string> failures;
+  for (const api::PluginStatus& status : statuses_) {
+    if (status.state == PluginState::kFailed) {
+      failures.push_back(concat("plugin ", quote(status.name), ": ", status.reason));
+    }
+  }
+  if (!failures.empty()) {
+    throw Error(Code::kInvalidArgument, join(failures, "\n"));
+  }
+}
+
+Task<> Instances::announce_ready() {
+  for (const Route& route : running_) {
+    co_await call_optional(route.name, api::plugin::kReady);
+  }
+}
+
+Task<> Instances::stop() {
+  while (!running_.empty()) {
+    const Route route = running_.back();
+    running_.pop_back();
+    try {
+      co_await call_optional(route.name, api::plugin::kStop);
+    } catch (const Error& error) {
+      log(CLOCHE_LOG_ERROR, error.what());
+    }
+    co_await release(route);
+  }
+}
+
+}  // namespace cloche::core

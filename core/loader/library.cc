@@ -1,0 +1,75 @@
+#include "core/loader/library.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <boost/dll/shared_library.hpp>
+
+#include "cloche/error.h"
+
+namespace cloche::core {
+namespace {
+
+constexpr const char* kEntryPoint = "cloche_plugin_entry";
+
+// The size of the descriptor in the first version of the ABI.
+constexpr std::size_t kSmallestDescriptor = offsetof(cloche_plugin, destroy) + sizeof(void*);
+
+[[noreturn]] void refuse(const Path& path, const std::string& complaint) {
+  throw Error(Code::kInvalidArgument, concat(path, " ", complaint));
+}
+
+const cloche_plugin& find_descriptor(const Path& path) {
+  namespace dll = boost::dll;
+
+  check(::access(path.c_str(), R_OK), "read ", path);
+
+  dll::shared_library library;
+  try {
+    library.load(path.native(),
+                 dll::load_mode::rtld_now | static_cast<dll::load_mode::type>(RTLD_NODELETE));
+  } catch (const std::exception& error) {
+    // Boost wraps the loader's words in its own.
+    constexpr std::string_view kLead = "(dlerror: ";
+    std::string_view cause = error.what();
+    if (const std::size_t lead = cause.find(kLead); lead != std::string_view::npos) {
+      cause.remove_prefix(lead + kLead.size());
+      cause = cause.substr(0, cause.rfind("):"));
+    }
+    refuse(path, concat("is not a loadable shared object: ", cause));
+  }
+
+  if (!library.has(kEntryPoint)) {
+    refuse(path, concat("has no entry point: it must export ", kEntryPoint));
+  }
+  return library.get<const cloche_plugin>(kEntryPoint);
+}
+
+}  // namespace
+
+const cloche_plugin& load_library(const Path& path) {
+  const cloche_plugin& plugin = find_descriptor(path);
+
+  if (plugin.abi_version > CLOCHE_ABI_VERSION) {
+    refuse(path, concat("needs the newer ABI version ", plugin.abi_version,
+                        ", and this Cloche has ", CLOCHE_ABI_VERSION, "; upgrade Cloche"));
+  }
+  if (plugin.size < kSmallestDescriptor || plugin.abi_version == 0 || plugin.name == nullptr ||
+      plugin.version == nullptr || plugin.create == nullptr || plugin.call == nullptr ||
+      plugin.destroy == nullptr) {
+    refuse(path,
+           "has an incomplete descriptor: it needs size, abi_version, name, version, create, call "
+           "and destroy");
+  }
+  return plugin;
+}
+
+std::vector<std::string> names_in(const char* const* list) {
+  std::vector<std::string> names;
+  for (; list != nullptr && *list != nullptr; ++list) {
+    names.emplace_back(*list);
+  }
+  return names;
+}
+
+}  // namespace cloche::core

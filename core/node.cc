@@ -1,0 +1,168 @@
+#include "core/node.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "cloche/environment.h"
+#include "core/doctor.h"
+#include "core/host/host.h"
+#include "core/host/log.h"
+#include "core/loader/instances.h"
+#include "core/node_service.h"
+#include "core/sandboxes/service.h"
+
+namespace cloche::core {
+namespace {
+
+// Before any thread starts, so that all of them inherit the mask.
+Fd take_signals() {
+  std::signal(SIGPIPE, SIG_IGN);
+
+  sigset_t signals;
+  ::sigemptyset(&signals);
+  ::sigaddset(&signals, SIGINT);
+  ::sigaddset(&signals, SIGTERM);
+  ::sigaddset(&signals, SIGHUP);
+  ::sigprocmask(SIG_BLOCK, &signals, nullptr);
+  return Fd(check(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "watch for signals"));
+}
+
+// Each sandbox and each open stream takes a few.
+void allow_many_descriptors() {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+// Keeps stdout for the report. Whatever a plugin prints goes to stderr.
+Fd take_stdout() {
+  Fd original(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
+  ::dup2(STDERR_FILENO, STDOUT_FILENO);
+  return original;
+}
+
+Fd lock_data_dir(const Path& folder) {
+  make_private_dirs(folder);
+  Fd lock = open_file(folder / "lock", O_RDWR | O_CREAT);
+  if (!try_lock(lock.get())) {
+    throw Error(Code::kConflict, concat("another node is using ", folder,
+                                        "; stop it, or give this one its own --data-dir"));
+  }
+  return lock;
+}
+
+Task<> fail_when_readable(int fd) {
+  co_await readable(fd);
+  throw Error(Code::kCancelled, "the node was asked to stop");
+}
+
+class Node {
+ public:
+  Node(const Options& options, NodeConfig config)
+      : options_(&options),
+        config_(std::move(config)),
+        folders_{.config = config_.folder,
+                 .data = options.data_dir,
+                 .cache = default_cache_dir(),
+                 .support = this_program().parent_path()} {}
+
+  void run() {
+    Task<> life = guarded(start_and_work(), fail_when_readable(signals_.get()));
+    try {
+      host_.run(options_->mode == Mode::kServe
+                    ? std::move(life)
+                    : guarded(std::move(life), fail_when_readable(STDIN_FILENO)));
+    } catch (...) {
+      stop();
+      if (Error::current().code() == Code::kCancelled) {
+        return;
+      }
+      throw;
+    }
+    stop();
+  }
+
+ private:
+  Task<> start_and_work() {
+    const Persistence persistence =
+        options_->mode == Mode::kServe ? Persistence::kDurable : Persistence::kNone;
+    co_await instances_.start_built_in(
+        api::node::kInterface,
+        std::make_unique<NodeService>(host_.router(), instances_, announcement_));
+    co_await instances_.start_built_in(
+        api::sandboxes::kInterface,
+        std::make_unique<SandboxService>(config_.core, folders_.data, persistence,
+                                         options_->admin_token));
+    co_await instances_.start(discover(folders_.support / "plugins", config_, options_->overrides));
+
+    if (options_->mode == Mode::kPlugins) {
+      report(encode(co_await call(api::node::kInfo, kNothing)));
+    } else if (options_->mode == Mode::kDoctor) {
+      report(encode(co_await examine_node()));
+    } else {
+      co_await serve();
+    }
+  }
+
+  Task<> serve() {
+    instances_.require_no_failure();
+    co_await instances_.announce_ready();
+
+    if (options_->mode == Mode::kServe) {
+      replace_file(folders_.data / kAnnouncementFile, encode(announcement_));
+    }
+    report(encode(announcement_));
+    co_await until_stopped();
+  }
+
+  void report(std::string_view json) {
+    // Nobody has to listen.
+    const std::string line = concat(json, "\n");
+    try {
+      write_blocking(stdout_.get(), line);
+    } catch (const Error& error) {
+      log(CLOCHE_LOG_DEBUG, error.what());
+    }
+    stdout_.close();
+  }
+
+  void stop() {
+    ::unlink((folders_.data / kAnnouncementFile).c_str());
+    host_.run(instances_.stop());
+    if (options_->mode != Mode::kServe) {
+      remove_tree(folders_.data);
+    }
+  }
+
+  const Options* options_;
+  NodeConfig config_;
+  Folders folders_;
+  Fd lock_ = lock_data_dir(folders_.data);
+  Fd signals_ = take_signals();
+  Fd stdout_ = take_stdout();
+  Host host_;
+  api::Announcement announcement_;
+  Instances instances_{host_.router(), folders_};
+};
+
+}  // namespace
+
+void run_node(const Options& options) {
+  NodeConfig config = read_config(options.config_file);
+
+  const bool server = options.mode == Mode::kServe;
+  const LogLevel level =
+      config.core.log_level.value_or(server ? LogLevel::kInfo : LogLevel::kNotice);
+  configure_log(server ? LogStyle::kServer : LogStyle::kTerminal,
+                static_cast<cloche_log_level>(level));
+
+  allow_many_descriptors();
+  Node(options, std::move(config)).run();
+}
+
+}  // namespace cloche::core

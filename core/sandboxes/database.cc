@@ -1,0 +1,132 @@
+#include "core/sandboxes/database.h"
+
+#include <fcntl.h>
+#include <sqlite3.h>
+
+namespace cloche::core {
+namespace {
+
+// Entry N takes the schema from version N to N+1. Released entries never change.
+constexpr std::array kMigrations{
+    "CREATE TABLE sandboxes (row INTEGER PRIMARY KEY, record TEXT NOT NULL)",
+};
+
+constexpr int kCheckpointPages = 1000;
+
+}  // namespace
+
+void Database::Close::operator()(sqlite3* connection) const {
+  ::sqlite3_close(connection);
+}
+
+void Database::Close::operator()(sqlite3_stmt* statement) const {
+  ::sqlite3_finalize(statement);
+}
+
+Database::Database(const std::optional<Path>& file, TaskGroup& tasks)
+    : file_(file.value_or(":memory:")), tasks_(&tasks) {
+  if (file) {
+    open_file(*file, O_RDWR | O_CREAT);  // Records hold environments, so the mode is ours to set.
+  }
+  connection_ = connect();
+  execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+  migrate();
+  checkpointer_ = connect();
+
+  save_ = prepare("INSERT OR REPLACE INTO sandboxes (row, record) VALUES (?, ?)");
+  erase_ = prepare("DELETE FROM sandboxes WHERE row = ?");
+
+  const auto after_commit = [](void* context, sqlite3*, const char*, int pages) {
+    auto* self = static_cast<Database*>(context);
+    if (pages >= kCheckpointPages && !std::exchange(self->checkpointing_, true)) {
+      self->tasks_->spawn(self->checkpoint());
+    }
+    return SQLITE_OK;
+  };
+  ::sqlite3_wal_hook(connection_.get(), after_commit, this);
+}
+
+std::map<Row, Record> Database::load() {
+  const Statement select = prepare("SELECT row, record FROM sandboxes");
+  std::map<Row, Record> records;
+  int result = 0;
+  while ((result = ::sqlite3_step(select.get())) == SQLITE_ROW) {
+    const auto* json = reinterpret_cast<const char*>(::sqlite3_column_text(select.get(), 1));
+    records[::sqlite3_column_int64(select.get(), 0)] = decode<Record>(json);
+  }
+  expect(result == SQLITE_DONE, connection_.get());
+  return records;
+}
+
+void Database::save(Row row, const Record& record) {
+  const std::string json = encode(record);
+  ::sqlite3_bind_int64(save_.get(), 1, row);
+  ::sqlite3_bind_text(save_.get(), 2, json.data(), static_cast<int>(json.size()), nullptr);
+  run(save_);
+}
+
+void Database::erase(Row row) {
+  ::sqlite3_bind_int64(erase_.get(), 1, row);
+  run(erase_);
+}
+
+Database::Connection Database::connect() const {
+  sqlite3* raw = nullptr;
+  const int result =
+      ::sqlite3_open_v2(file_.c_str(), &raw, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+  Connection connection(raw);
+  expect(result == SQLITE_OK, raw);
+  return connection;
+}
+
+void Database::expect(bool succeeded, sqlite3* connection) const {
+  if (!succeeded) {
+    throw Error(Code::kInternal,
+                concat("state database ", file_, ": ", ::sqlite3_errmsg(connection)));
+  }
+}
+
+void Database::execute(const std::string& sql) {
+  expect(::sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr) == SQLITE_OK,
+         connection_.get());
+}
+
+Database::Statement Database::prepare(const char* sql) {
+  sqlite3_stmt* statement = nullptr;
+  expect(::sqlite3_prepare_v2(connection_.get(), sql, -1, &statement, nullptr) == SQLITE_OK,
+         connection_.get());
+  return Statement(statement);
+}
+
+void Database::run(const Statement& statement) {
+  ::sqlite3_step(statement.get());
+  expect(::sqlite3_reset(statement.get()) == SQLITE_OK, connection_.get());
+}
+
+void Database::migrate() {
+  Statement query = prepare("PRAGMA user_version");
+  expect(::sqlite3_step(query.get()) == SQLITE_ROW, connection_.get());
+  const auto found = static_cast<std::size_t>(::sqlite3_column_int(query.get(), 0));
+  query.reset();
+
+  if (found > kMigrations.size()) {
+    throw Error(Code::kConflict, concat("state database ", file_, " has schema version ", found,
+                                        ", and this Cloche knows only up to ", kMigrations.size(),
+                                        "; upgrade Cloche"));
+  }
+  for (std::size_t version = found; version < kMigrations.size(); ++version) {
+    execute(concat("BEGIN;", kMigrations.at(version), "; PRAGMA user_version = ", version + 1,
+                   "; COMMIT"));
+  }
+}
+
+Task<> Database::checkpoint() {
+  const auto copy_log = [this] {
+    ::sqlite3_exec(checkpointer_.get(), "PRAGMA wal_checkpoint(PASSIVE)", nullptr, nullptr,
+                   nullptr);
+  };
+  co_await blocking(copy_log);
+  checkpointing_ = false;
+}
+
+}  // namespace cloche::core

@@ -1,0 +1,46 @@
+// Decides which backend a sandbox goes to, and gets a machine from it.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cloche/api/sandboxes.h"
+#include "cloche/task.h"
+
+namespace cloche::core {
+
+struct Choice {
+  api::Shape shape;
+  api::BackendInfo backend;
+};
+
+class Placement {
+ public:
+  explicit Placement(api::Defaults defaults) : defaults_(std::move(defaults)) {}
+
+  // Never gives less isolation than was asked for, nor an explicit limit that cannot be enforced.
+  Task<Choice> choose(const api::SandboxSpec& spec);
+
+  // A machine that is already waiting, if there is one.
+  Task<std::optional<api::Machine>> claim(const api::Shape& shape);
+  Task<api::Machine> create(api::MachineOrder order);
+
+  // The backends that make machines themselves, which leaves out the pool.
+  Task<std::vector<std::string>> backends();
+  Task<api::BackendInfo> describe(std::string backend);
+  Task<std::vector<api::PoolStatus>> pool_statuses();
+
+ private:
+  Task<api::BackendInfo> named(std::string name);
+  Task<api::BackendInfo> best(api::Isolation at_least);
+  Task<> look_around();
+
+  api::Defaults defaults_;
+  std::vector<std::string> backends_;
+  std::optional<std::string> pool_;
+  std::map<std::string, api::BackendInfo> described_;
+};
+
+}  // namespace cloche::core

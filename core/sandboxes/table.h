@@ -1,0 +1,77 @@
+// The sandboxes that a node knows: in memory for speed, and in the database for the next node.
+//
+// An expired or lost sandbox stays for a while, so that its owner can learn what became of it.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <string>
+#include <unordered_map>
+
+#include "core/sandboxes/database.h"
+
+namespace cloche::core {
+
+// How many expired and lost sandboxes are remembered.
+inline constexpr std::size_t kMaxEnded = 10'000;
+
+// Operations in progress share an entry, so it can outlive its place in the table.
+struct Entry {
+  Row row = 0;
+  Record record;
+  bool erased = false;
+
+  int operations = 0;  // Those that a caller is waiting on. They postpone expiry.
+  Signal changed;      // Its state changed, or its last operation ended.
+  TaskGroup::Id lease_task = 0;
+  TaskGroup::Id watch_task = 0;
+
+  [[nodiscard]] bool is_live() const {
+    return !erased && (record.state == api::SandboxState::kCreating ||
+                       record.state == api::SandboxState::kRunning);
+  }
+
+  // Throws unless the sandbox is running, saying what became of it.
+  void require_running() const;
+};
+
+using EntryPtr = std::shared_ptr<Entry>;
+
+class Table {
+ public:
+  Table(const std::optional<Path>& file, TaskGroup& tasks);
+
+  // In memory alone, until it is saved.
+  EntryPtr add(Record record);
+
+  // Commits `record`, and only then makes it the entry's.
+  void save(const EntryPtr& entry, Record record);
+  void erase(const EntryPtr& entry);
+
+  // Throws kNotFound.
+  [[nodiscard]] EntryPtr find(const std::string& id) const;
+
+  // Null if the key is not in use.
+  [[nodiscard]] EntryPtr with_idempotency_key(const std::string& key) const;
+
+  [[nodiscard]] const std::map<Row, EntryPtr>& entries() const { return by_row_; }
+
+ private:
+  EntryPtr index(Row row, Record record);
+  void remember_ended(const EntryPtr& entry);
+
+  Database database_;
+  Row last_row_ = 0;
+  std::map<Row, EntryPtr> by_row_;
+  std::unordered_map<std::string, EntryPtr> by_id_;
+  std::unordered_map<std::string, EntryPtr> by_idempotency_key_;
+  std::deque<EntryPtr> ended_;
+};
+
+std::int64_t now_ms();
+
+// A record as clients see it.
+api::Sandbox view_of(const Record& record);
+
+}  // namespace cloche::core
