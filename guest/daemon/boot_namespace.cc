@@ -1,0 +1,107 @@
+// Booting where the kernel is the host's. The daemon starts with every capability of its user
+// namespace, uses them to build the root, and gives them up before it reads a single request.
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstring>
+
+#include "cloche/error.h"
+#include "guest/daemon/guest.h"
+#include "guest/daemon/root.h"
+
+namespace cloche::guest {
+namespace {
+
+constexpr int kListenerFd = 3;
+constexpr int kSeccompFd = 4;
+constexpr int kOomCounterFd = 5;
+
+// What root needs to install packages and to be other users. Without CAP_SYS_PTRACE, nobody can
+// trace the daemon or open its descriptors.
+constexpr std::array kKeptCapabilities{
+    CAP_CHOWN,  CAP_DAC_OVERRIDE, CAP_FOWNER,           CAP_FSETID,     CAP_KILL,   CAP_SETGID,
+    CAP_SETUID, CAP_SETPCAP,      CAP_NET_BIND_SERVICE, CAP_SYS_CHROOT, CAP_SETFCAP};
+
+Fd inherit(int fd) {
+  check(::fcntl(fd, F_SETFD, FD_CLOEXEC), "inherit descriptor ", fd);
+  return Fd(fd);
+}
+
+void enter_root() {
+  mount_overlay("userxattr");
+  mount_at("/root/proc", "/proc", nullptr, MS_BIND | MS_REC);
+  mount_at("/root/dev", "/dev", nullptr, MS_BIND | MS_REC);
+
+  check(::chdir("/root"), "enter the new root");
+  check(::syscall(SYS_pivot_root, ".", "."), "switch to the new root");
+  check(::umount2(".", MNT_DETACH), "let go of the old root");
+  check(::chdir("/"), "enter the new root");
+}
+
+// These would show the host's boot arguments and the names of its user's keys.
+void hide_host_details() {
+  for (const char* path : {"/proc/cmdline", "/proc/keys"}) {
+    if (::access(path, F_OK) == 0) {
+      check(::mount("/dev/null", path, nullptr, MS_BIND, nullptr), "hide ", path);
+    }
+  }
+}
+
+// It is a tmpfs of no fixed size.
+void seal_dev() {
+  mount_at("/dev", "/dev", nullptr, MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID | MS_NODEV);
+}
+
+void drop_capabilities() {
+  std::uint64_t kept = 0;
+  for (const unsigned capability : kKeptCapabilities) {
+    kept |= std::uint64_t{1} << capability;
+  }
+
+  for (unsigned capability = 0; ::prctl(PR_CAPBSET_READ, capability) >= 0; ++capability) {
+    if ((kept >> capability & 1U) == 0) {
+      check(::prctl(PR_CAPBSET_DROP, capability), "drop capability ", capability);
+    }
+  }
+
+  __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
+  const auto low_word = static_cast<std::uint32_t>(kept);
+  std::array<__user_cap_data_struct, 2> sets{{{.effective = low_word, .permitted = low_word}}};
+  check(::syscall(SYS_capset, &header, sets.data()), "drop capabilities");
+}
+
+void install_seccomp(const Fd& source) {
+  const std::string bytes = read_to_end(source.get());
+  std::vector<sock_filter> filter(bytes.size() / sizeof(sock_filter));
+  std::memcpy(filter.data(), bytes.data(), filter.size() * sizeof(sock_filter));
+
+  const sock_fprog program{.len = static_cast<std::uint16_t>(filter.size()),
+                           .filter = filter.data()};
+  check(::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "forbid new privileges");
+  check(::prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program), "install the seccomp filter");
+}
+
+}  // namespace
+
+Guest boot_namespace(std::int64_t shm_bytes, std::optional<rlim_t> data_limit) {
+  Guest guest{.listener = inherit(kListenerFd),
+              .oom_counter = inherit(kOomCounterFd),
+              .data_limit = data_limit};
+
+  enter_root();
+  furnish_root(guest, shm_bytes);
+  hide_host_details();
+  seal_dev();
+  drop_capabilities();
+  install_seccomp(inherit(kSeccompFd));
+  return guest;
+}
+
+}  // namespace cloche::guest

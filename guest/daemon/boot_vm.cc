@@ -1,0 +1,185 @@
+// Booting on a kernel of our own: drivers, disks, the root, and the ways to the host.
+#include <fcntl.h>
+#include <linux/netlink.h>
+#include <net/if.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/reboot.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/sysinfo.h>
+#include <sys/un.h>
+#include <termios.h>
+#include <unistd.h>
+
+// This one must follow sys/socket.h.
+#include <linux/vm_sockets.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "cloche/error.h"
+#include "guest/daemon/guest.h"
+#include "guest/daemon/root.h"
+#include "libs/frames/frames.h"
+
+namespace cloche::guest {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr unsigned long kInert = MS_NOSUID | MS_NODEV | MS_NOEXEC;
+
+// Memory that the workload cannot take from the kernel and the daemon.
+constexpr std::int64_t kReservedBytes = std::int64_t{24} << 20;
+
+// Abstract, so that no workload can remove it. Workers check who has dialled.
+constexpr sockaddr_un kDaemonAddress{.sun_family = AF_UNIX, .sun_path = "\0cloche-guest"};
+
+void load_modules() {
+  const fs::directory_iterator listing("/modules");
+  const std::set<Path> in_order(begin(listing), end(listing));
+  for (const Path& module : in_order) {
+    check(::syscall(SYS_finit_module, open_file(module, O_RDONLY).get(), "", 0), "load ", module);
+    fs::remove(module);
+  }
+}
+
+// The port appears some time after its driver has loaded. `device_events` tells when to look.
+Fd open_serial_port(const Fd& device_events) {
+  std::array<char, 2048> event{};
+  while (true) {
+    for (const fs::directory_entry& device : fs::directory_iterator("/dev")) {
+      if (device.path().filename().native().starts_with("vport")) {
+        return open_file(device.path(), O_RDWR | O_NONBLOCK);
+      }
+    }
+    ::recv(device_events.get(), event.data(), event.size(), 0);
+  }
+}
+
+template <class Address>
+Fd bound_socket(int family, int type, int protocol, const Address& address) {
+  Fd socket(check(::socket(family, type | SOCK_CLOEXEC, protocol), "make a socket"));
+  check(::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address),
+        "bind a socket");
+  return socket;
+}
+
+template <class Address>
+Fd listening_socket(int family, const Address& address) {
+  Fd socket = bound_socket(family, SOCK_STREAM | SOCK_NONBLOCK, 0, address);
+  check(::listen(socket.get(), SOMAXCONN), "listen");
+  return socket;
+}
+
+bool has_vsock_device() {
+  const fs::directory_iterator devices("/sys/bus/virtio/devices");
+  return std::any_of(begin(devices), end(devices), [](const fs::directory_entry& device) {
+    constexpr std::string_view kVsockDeviceId = "0x0013";
+    return read_file(device.path() / "device").starts_with(kVsockDeviceId);
+  });
+}
+
+void enter_root() {
+  mount_at("/image", "/dev/vda", "erofs", MS_RDONLY);
+  mount_at("/disk", "/dev/vdb", "ext4", MS_NOATIME, "noinit_itable");
+  mount_overlay("redirect_dir=on");
+  mount_at("/root/dev", "/dev", nullptr, MS_MOVE);
+
+  // An initramfs cannot be pivoted away from.
+  check(::chdir("/root"), "enter the new root");
+  mount_at("/", ".", nullptr, MS_MOVE);
+  check(::chroot("."), "switch to the new root");
+  check(::chdir("/"), "enter the new root");
+}
+
+void mount_kernel_file_systems() {
+  mount_at("/proc", "proc", "proc", kInert);
+  mount_at("/sys", "sysfs", "sysfs", kInert);
+  mount_at("/sys/fs/cgroup", "cgroup2", "cgroup2", kInert, "favordynmods");
+  mount_at("/dev/pts", "devpts", "devpts", MS_NOSUID | MS_NOEXEC, "gid=5,mode=620,ptmxmode=666");
+
+  fs::create_symlink("/proc/self/fd", "/dev/fd");
+  fs::create_symlink("/proc/self/fd/0", "/dev/stdin");
+  fs::create_symlink("/proc/self/fd/1", "/dev/stdout");
+  fs::create_symlink("/proc/self/fd/2", "/dev/stderr");
+}
+
+void raise_loopback() {
+  const Fd socket(check(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "make a socket"));
+  ifreq request{.ifr_ifrn = {.ifrn_name = "lo"},
+                .ifr_ifru = {.ifru_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING}};
+  check(::ioctl(socket.get(), SIOCSIFFLAGS, &request), "bring up the loopback interface");
+}
+
+// Root is exempt from resource limits here, so it takes a cgroup to keep the daemon alive.
+void fence_workload(Guest& guest, std::int64_t free_bytes) {
+  const Path cgroup = "/sys/fs/cgroup/workload";
+  write_setting("/sys/fs/cgroup/cgroup.subtree_control", "+memory +pids");
+  fs::create_directory(cgroup);
+  write_setting(cgroup / "pids.max", concat(kMaxWorkloadTasks));
+  write_setting(cgroup / "memory.max", concat(free_bytes - kReservedBytes));
+  write_setting("/proc/sys/kernel/threads-max", concat(4 * kMaxWorkloadTasks));
+  write_setting("/proc/self/oom_score_adj", "-1000");
+
+  guest.workload_cgroup = open_file(cgroup / "cgroup.procs", O_WRONLY);
+  guest.oom_counter = open_file(cgroup / "memory.events", O_RDONLY);
+}
+
+// The kernel's own are too low for build tools.
+void raise_limits() {
+  constexpr rlimit kOpenFiles{.rlim_cur = 65536, .rlim_max = 1048576};
+  constexpr rlimit kUnlimited{.rlim_cur = RLIM_INFINITY, .rlim_max = RLIM_INFINITY};
+  check(::setrlimit(RLIMIT_NOFILE, &kOpenFiles), "raise the limit on open files");
+  check(::setrlimit(RLIMIT_NPROC, &kUnlimited), "raise the limit on processes");
+}
+
+}  // namespace
+
+Guest boot_vm() {
+  Guest guest{.own_kernel = true};
+
+  mount_at("/dev", "devtmpfs", "devtmpfs", MS_NOSUID);
+  const Fd device_events = bound_socket(AF_NETLINK, SOCK_DGRAM, NETLINK_KOBJECT_UEVENT,
+                                        sockaddr_nl{.nl_family = AF_NETLINK, .nl_groups = 1});
+  load_modules();
+  guest.serial_port = open_serial_port(device_events);
+
+  struct sysinfo memory{};
+  ::sysinfo(&memory);
+  const auto free_bytes = static_cast<std::int64_t>(memory.freeram * memory.mem_unit);
+
+  enter_root();
+  mount_kernel_file_systems();
+  furnish_root(guest, free_bytes / 2);
+  raise_loopback();
+  raise_limits();
+  fence_workload(guest, free_bytes);
+
+  guest.listener = listening_socket(AF_UNIX, kDaemonAddress);
+  if (has_vsock_device()) {
+    guest.vsock_listener = listening_socket(AF_VSOCK, sockaddr_vm{.svm_family = AF_VSOCK,
+                                                                  .svm_port = kGuestVsockPort,
+                                                                  .svm_cid = VMADDR_CID_ANY});
+  }
+  return guest;
+}
+
+void power_off(std::string_view last_words) {
+  write_blocking(STDOUT_FILENO, concat(last_words, "\n"));
+  ::tcdrain(STDOUT_FILENO);
+  ::reboot(RB_AUTOBOOT);
+}
+
+Fd dial_daemon() {
+  Fd socket(
+      check(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "make a socket"));
+  check(::connect(socket.get(), reinterpret_cast<const sockaddr*>(&kDaemonAddress),
+                  sizeof kDaemonAddress),
+        "reach a worker");
+  return socket;
+}
+
+}  // namespace cloche::guest

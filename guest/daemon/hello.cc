@@ -1,0 +1,70 @@
+#include "guest/daemon/hello.h"
+
+#include <fcntl.h>
+#include <linux/random.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <ctime>
+
+#include "cloche/error.h"
+#include "cloche/files.h"
+
+namespace cloche::guest {
+namespace {
+
+// Adding entropy alone would leave the generator on its old key for up to a minute.
+void reseed(const std::string& entropy) {
+  struct {
+    int bits = 0;
+    int size = 0;
+    std::array<char, 64> bytes{};
+  } seed;
+  seed.size = static_cast<int>(entropy.copy(seed.bytes.data(), seed.bytes.size()));
+  seed.bits = seed.size * 8;
+
+  const Fd random = open_file("/dev/urandom", O_WRONLY);
+  check(::ioctl(random.get(), RNDADDENTROPY, &seed), "add entropy");
+  check(::ioctl(random.get(), RNDRESEEDCRNG), "reseed the random generator");
+}
+
+void set_clock(std::int64_t unix_ns) {
+  constexpr std::int64_t kNsPerSecond = 1'000'000'000;
+  const timespec now{.tv_sec = unix_ns / kNsPerSecond, .tv_nsec = unix_ns % kNsPerSecond};
+  check(::clock_settime(CLOCK_REALTIME, &now), "set the clock");
+}
+
+void rewrite(const Fd& file, const std::string& content) {
+  check(::pwrite(file.get(), content.data(), content.size(), 0), "write an identity file");
+  check(::ftruncate(file.get(), std::ssize(content)), "write an identity file");
+}
+
+}  // namespace
+
+wire::Reply greet(const wire::Hello& hello, const Guest& guest, Board& board) {
+  const std::string& hostname = hello.hostname();
+  if (guest.own_kernel) {
+    set_clock(hello.unix_time_ns());
+    reseed(hello.entropy());
+    check(::sethostname(hostname.data(), hostname.size()), "set the host name");
+  }
+
+  rewrite(guest.identity.hostname, hostname + "\n");
+  rewrite(guest.identity.hosts,
+          concat("127.0.0.1 localhost\n::1 localhost\n127.0.1.1 ", hostname, "\n"));
+  rewrite(guest.identity.machine_id, hello.machine_id() + "\n");
+  rewrite(guest.identity.boot_id, hello.boot_id() + "\n");
+
+  board.has_vsock_key = hello.vsock_key().copy(board.vsock_key.data(), board.vsock_key.size()) ==
+                        board.vsock_key.size();
+  board.greeted = true;
+  return welcome();
+}
+
+wire::Reply welcome() {
+  wire::Reply reply;
+  reply.mutable_welcome()->set_protocol(kGuestProtocol);
+  return reply;
+}
+
+}  // namespace cloche::guest

@@ -1,0 +1,126 @@
+#include "guest/daemon/init.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "cloche/error.h"
+#include "guest/daemon/board.h"
+#include "guest/daemon/children.h"
+#include "guest/daemon/worker.h"
+#include "libs/mux/multiplexer.h"
+
+namespace cloche::guest {
+namespace {
+
+// With two, one operation at a time never waits for a fork or competes with one.
+constexpr int kFirstWorkers = 2;
+
+// When fork fails, nothing tells us that it would work again.
+constexpr int kForkRetryMs = 50;
+
+Board& make_board() {
+  void* memory =
+      ::mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  check(memory == MAP_FAILED ? -1 : 0, "share memory with the workers");
+  return *new (memory) Board();
+}
+
+class Init {
+ public:
+  explicit Init(Guest& guest) : guest_(&guest) {
+    if (guest.serial_port) {
+      serial_.emplace(std::move(guest.serial_port), dial_daemon);
+    }
+  }
+
+  [[noreturn]] void run() {
+    for (int count = 0; count < kFirstWorkers; ++count) {
+      hire();
+    }
+
+    while (true) {
+      const bool staffed = board_->idle_workers() > 0 || hire();
+      std::array<pollfd, 3> events{{
+          {.fd = child_signals_.get(), .events = POLLIN},
+          {.fd = bell_.get(), .events = POLLIN},
+          {.fd = serial_ ? serial_->fd() : -1, .events = POLLIN},
+      }};
+      const int patience = staffed ? -1 : kForkRetryMs;
+      ::poll(events.data(), events.size(), serial_busy_ ? 0 : patience);
+
+      if (events[0].revents != 0) {
+        reap();
+      }
+      if (eventfd_t rings = 0; events[1].revents != 0) {
+        ::eventfd_read(bell_.get(), &rings);
+      }
+      if (events[2].revents != 0 || serial_busy_) {
+        serial_busy_ = serial_->step() == mux::Activity::kBusy;
+      }
+    }
+  }
+
+ private:
+  bool hire() {
+    auto* seat = std::ranges::find_if(board_->seats, [](const auto& one) { return !one.taken; });
+    if (seat == board_->seats.end()) {
+      return false;
+    }
+
+    seat->taken = seat->idle = true;
+    const pid_t pid = ::fork();
+    if (pid == 0) {
+      serial_.reset();  // A stream ends only when its last descriptor closes.
+      run_worker({.guest = guest_,
+                  .board = board_,
+                  .seat = seat,
+                  .bell = bell_.get(),
+                  .child_signals = child_signals_.get()});
+    }
+
+    seat->pid = pid;
+    if (pid < 0) {
+      seat->taken = seat->idle = false;
+    }
+    return pid > 0;
+  }
+
+  void reap() {
+    acknowledge_child_signals(child_signals_.get());
+
+    int status = 0;
+    for (pid_t pid = 0; (pid = ::waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+      auto* seat = std::ranges::find(board_->seats, pid, &Board::Seat::pid);
+      if (seat == board_->seats.end()) {
+        continue;
+      }
+      if (WIFSTOPPED(status)) {
+        ::kill(pid, SIGCONT);
+      } else {
+        seat->pid = 0;
+        seat->taken = seat->idle = false;
+      }
+    }
+  }
+
+  Guest* guest_;
+  Board* board_ = &make_board();
+  Fd child_signals_ = take_signals();
+  Fd bell_{check(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "make an eventfd")};
+  std::optional<mux::Multiplexer> serial_;
+  bool serial_busy_ = false;
+};
+
+}  // namespace
+
+void run_init(Guest& guest) {
+  Init(guest).run();
+}
+
+}  // namespace cloche::guest

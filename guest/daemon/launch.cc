@@ -1,0 +1,193 @@
+#include "guest/daemon/launch.h"
+
+#include <fcntl.h>
+#include <grp.h>
+#include <sched.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstring>
+
+#include "cloche/error.h"
+#include "cloche/process.h"
+#include "guest/daemon/account.h"
+
+namespace cloche::guest {
+namespace {
+
+constexpr int kExitCannotRun = 126;
+constexpr int kExitNotFound = 127;
+constexpr const char* kDefaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+// The child shares our memory until it execs, which spares a copy of the page tables. So it may
+// only make system calls, and it reports a failure by writing here.
+struct Plan {
+  const Guest* guest;
+  const Account* account;
+  const char* cwd;
+  std::array<int, 3> streams;
+  char* const* argv;
+
+  const char* failed_step = nullptr;
+  int os_error = 0;
+};
+
+constexpr const char* kEnterFolder = "enter the working directory";
+
+void step(Plan& plan, bool succeeded, const char* name) {
+  if (!succeeded) {
+    plan.failed_step = name;
+    plan.os_error = errno;
+    ::_exit(kExitCannotRun);
+  }
+}
+
+bool lower_limit(int resource, rlim_t most) {
+  rlimit limit{};
+  ::getrlimit(resource, &limit);
+  limit.rlim_cur = limit.rlim_max = std::min(most, limit.rlim_max);
+  return ::setrlimit(resource, &limit) == 0;
+}
+
+// When memory runs out, the kernel is to take the workload and leave the daemon.
+bool volunteer_for_oom_killer() {
+  const int score = ::open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+  return ::write(score, "1000", 4) == 4;
+}
+
+void confine(Plan& plan) {
+  const Guest& guest = *plan.guest;
+  const Account& account = *plan.account;
+
+  step(plan, ::setsid() >= 0, "start a session");
+  step(plan, volunteer_for_oom_killer(), "set the OOM score");
+  step(plan, !guest.workload_cgroup || ::write(guest.workload_cgroup.get(), "0", 1) == 1,
+       "join the cgroup");
+  step(plan, !guest.data_limit || lower_limit(RLIMIT_DATA, *guest.data_limit), "limit memory");
+
+  if (!account.is_root()) {
+    step(plan, ::setgroups(account.groups.size(), account.groups.data()) == 0, "set the groups");
+    step(plan, ::setgid(account.gid) == 0 && ::setuid(account.uid) == 0, "become the user");
+  }
+
+  // After setuid, which would otherwise refuse a user who is at the limit.
+  step(plan, lower_limit(RLIMIT_NPROC, kMaxWorkloadTasks), "limit processes");
+}
+
+[[noreturn]] void report_exec_failure(const char* program) {
+  const bool missing = errno == ENOENT || errno == ENOTDIR;
+  const char* cause = missing ? "command not found" : ::strerrordesc_np(errno);
+  for (const char* text : {"cloche: ", program, ": ", cause, "\n"}) {
+    // We wait for this child, so nobody is reading the pipe yet.
+    constexpr std::size_t kFitsPipe = 1024;
+    [[maybe_unused]] const ssize_t size =
+        ::write(STDERR_FILENO, text, std::min(std::strlen(text), kFitsPipe));
+  }
+  ::_exit(missing ? kExitNotFound : kExitCannotRun);
+}
+
+int become_command(void* context) {
+  Plan& plan = *static_cast<Plan*>(context);
+  confine(plan);
+  step(plan, ::chdir(plan.cwd) == 0, kEnterFolder);
+  for (int target = 0; target < 3; ++target) {
+    step(plan, ::dup2(plan.streams.at(target), target) >= 0, "connect the streams");
+  }
+
+  sigset_t none;
+  ::sigemptyset(&none);
+  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+
+  ::execvp(plan.argv[0], plan.argv);
+  report_exec_failure(plan.argv[0]);
+}
+
+std::vector<std::string> arguments_of(const wire::Exec& command) {
+  if (!command.argv().empty()) {
+    return {command.argv().begin(), command.argv().end()};
+  }
+  return {::access("/bin/bash", X_OK) == 0 ? "/bin/bash" : "/bin/sh", "-c", "--",
+          command.shell_line()};
+}
+
+std::vector<std::string> environment_of(const wire::Exec& command, const Account& account) {
+  std::vector<std::string> env(command.env().begin(), command.env().end());
+  const auto by_default = [&env](std::string_view prefix, std::string_view value) {
+    if (std::ranges::none_of(env,
+                             [prefix](const auto& entry) { return entry.starts_with(prefix); })) {
+      env.push_back(concat(prefix, value));
+    }
+  };
+  by_default("PATH=", kDefaultPath);
+  by_default("HOME=", account.home);
+  by_default("USER=", account.name);
+  return env;
+}
+
+// Programs open /dev/stdout by name, which takes the right to the pipe.
+Pipe pipe_for(const Account& account) {
+  Pipe pipe = make_pipe();
+  if (!account.is_root()) {
+    check(::fchown(pipe.reader.get(), account.uid, account.gid), "give a pipe to the user");
+  }
+  return pipe;
+}
+
+pid_t spawn(Plan& plan, char** env) {
+  // execvp copies the arguments of a script onto the stack. Only touched pages cost anything.
+  alignas(64) static std::array<char, std::size_t{5} << 20> stack;
+
+  // execvp searches the PATH of `environ`, and passes that on.
+  char** const own_env = std::exchange(environ, env);
+  const pid_t pid = ::clone(become_command, stack.end(), CLONE_VM | CLONE_VFORK | SIGCHLD, &plan);
+  environ = own_env;
+  check(pid, "start a process");
+
+  if (plan.failed_step != nullptr) {
+    ::waitpid(pid, nullptr, 0);
+    if (plan.failed_step == kEnterFolder) {
+      throw Error::os(plan.os_error, concat(kEnterFolder, " ", quote(plan.cwd)),
+                      Code::kInvalidArgument);
+    }
+    throw Error::os(plan.os_error, plan.failed_step);
+  }
+  return pid;
+}
+
+}  // namespace
+
+Child launch(const wire::Exec& command, const Guest& guest) {
+  const Account account = find_account(command.user());
+  const std::vector<std::string> arguments = arguments_of(command);
+  const std::vector<std::string> environment = environment_of(command, account);
+  const std::vector<char*> argv = c_strings(arguments);
+  std::vector<char*> env = c_strings(environment);
+
+  Pipe input = command.has_stdin() ? pipe_for(account) : Pipe();
+  Pipe output = pipe_for(account);
+  Pipe errors = pipe_for(account);
+  for (const Fd* ours : {&input.writer, &output.reader, &errors.reader}) {
+    if (*ours) {
+      set_blocking(ours->get(), false);
+    }
+  }
+
+  Plan plan{
+      .guest = &guest,
+      .account = &account,
+      .cwd = command.cwd().empty() ? "/" : command.cwd().c_str(),
+      .streams = {input.reader ? input.reader.get() : guest.null_device.get(), output.writer.get(),
+                  errors.writer.get()},
+      .argv = argv.data(),
+  };
+  return {.pid = spawn(plan, env.data()),
+          .input = std::move(input.writer),
+          .output = std::move(output.reader),
+          .errors = std::move(errors.reader)};
+}
+
+}  // namespace cloche::guest

@@ -1,0 +1,1 @@
+cloche_add_plugin(serial SOURCES serial.cc LIBRARIES cloche-mux)

@@ -1,0 +1,1 @@
+cloche_add_plugin(unix SOURCES unix.cc)

@@ -1,0 +1,1 @@
+cloche_add_plugin(vsock SOURCES vsock.cc LIBRARIES cloche-crypto)
