@@ -1,0 +1,87 @@
+// The common half of a backend whose machines are jails. It answers keep, destroy, wait and adopt.
+//
+// A jail's handle is the name of its folder, which has mode 0700 and which no jail can see. That
+// holds its sockets and its disk.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "cloche/api/backend.h"
+#include "cloche/files.h"
+#include "cloche/plugin.h"
+#include "cloche/process.h"
+#include "libs/jail/spec.schema.h"
+
+namespace cloche::jail {
+
+struct Order {
+  Spec spec;  // `folder`, `means` and `descriptors` get filled in.
+  Fds fds;    // The program's descriptors 3 and up. An empty one is /dev/null.
+};
+
+class JailedBackend : public Plugin {
+ public:
+  Task<> start() override;
+
+  // Ends every jail that was not kept.
+  Task<> stop() override;
+
+ protected:
+  explicit JailedBackend(api::Setup setup);
+
+  [[nodiscard]] const api::Setup& setup() const { return setup_; }
+  [[nodiscard]] const Means& means() const { return means_; }
+  [[nodiscard]] Path support_file(std::string_view name) const {
+    return Path(setup_.support_dir) / name;
+  }
+  [[nodiscard]] Path folder_of(const std::string& handle) const {
+    return Path(setup_.data_dir) / handle;
+  }
+
+  static Task<bool> has_transport(std::string name);
+  static Task<> require_transport(std::string name);
+
+  // Makes a jail's folder, and calls `prepare` with it on a worker thread. Returns the handle.
+  Task<std::string> launch(std::function<Order(const Path& folder)> prepare);
+
+  // Runs the steps that bring a machine up. If they fail, take longer than `limit` or outlast the
+  // jail, the jail is destroyed, and the error tells what it said.
+  Task<> bring_up(std::string handle, Duration limit, Task<> steps);
+
+  // Both give the cause of the end.
+  Task<std::string> until_ended(std::string handle);
+  Task<std::string> end_jail(std::string handle);
+
+  // Says that a jail is no longer known.
+  virtual void on_destroyed(const std::string& /*handle*/) {}
+
+ private:
+  struct Jail {
+    Fd lifeline;
+    std::unique_ptr<Process> keeper;  // Null if an earlier node started it.
+    bool kept = false;
+    std::optional<std::string> cause;  // Set once all of it has gone.
+    Signal ended;
+  };
+
+  Task<> keep(api::MachineHandle machine);
+  Task<> destroy(api::MachineHandle machine);
+  Task<api::MachineEnd> wait(api::MachineHandle machine);
+  Task<> adopt(api::MachineHandles machines);
+
+  void track(const std::string& handle, const std::shared_ptr<Jail>& jail);
+  Task<> monitor(std::string handle, std::shared_ptr<Jail> jail);
+  Task<> fail_when_ended(std::string handle);
+  [[nodiscard]] Task<> sweep_cgroups() const;
+
+  api::Setup setup_;
+  Means means_;
+  std::map<std::string, std::shared_ptr<Jail>> jails_;
+
+  // Not in tasks(), because ending jails in stop() needs them.
+  TaskGroup monitors_;
+};
+
+}  // namespace cloche::jail

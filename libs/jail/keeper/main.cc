@@ -1,0 +1,163 @@
+// cloche-jail: the keeper of one jail. See libs/jail/protocol.h.
+//
+//   cloche-jail             stdin holds the Spec, and stdout is the listening socket
+//   cloche-jail MEANS_JSON  only checks that these means work
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "cloche/error.h"
+#include "cloche/process.h"
+#include "libs/jail/keeper/confine.h"
+#include "libs/jail/keeper/lifeline.h"
+#include "libs/jail/protocol.h"
+
+namespace cloche::jail {
+namespace {
+
+// The jail's processes. The destructor returns when none is left.
+class Inmates {
+ public:
+  Inmates(const Spec& spec, const Cgroups& cgroups, const UserNamespace& users)
+      : name_(Path(spec.argv.at(0)).filename()) {
+    check(::prctl(PR_SET_CHILD_SUBREAPER, 1), "become a subreaper");
+
+    Pipe pipe = make_pipe();
+    set_blocking(pipe.reader.get(), false);
+    first_ = check(::fork(), "start the jail");
+    if (first_ == 0) {
+      confine_and_exec(spec, cgroups, users, pipe.writer.get());
+    }
+
+    output_ = std::move(pipe.reader);
+    for (int index = 0; index < spec.descriptors; ++index) {
+      ::close(STDERR_FILENO + 1 + index);
+    }
+  }
+
+  Inmates(const Inmates&) = delete;
+  Inmates& operator=(const Inmates&) = delete;
+
+  ~Inmates() {
+    ::kill(first_, SIGKILL);
+    kill_descendants();
+  }
+
+  // Returns the cause once the jail has ended or is to end.
+  std::string watch(Lifeline& lifeline, const Fd& signals) {
+    while (true) {
+      std::array<pollfd, 3> events{{lifeline.interest(),
+                                    {.fd = signals.get(), .events = POLLIN},
+                                    {.fd = output_.get(), .events = POLLIN}}};
+      ::poll(events.data(), events.size(), -1);
+      read_output();
+
+      signalfd_siginfo signal{};
+      if (::read(signals.get(), &signal, sizeof signal) > 0 && signal.ssi_signo != SIGCHLD) {
+        return cause(concat("was ended by signal ", signal.ssi_signo, " to its keeper"));
+      }
+
+      // Left unreaped, so that the pid stays ours to kill.
+      if (siginfo_t end{};
+          ::waitid(P_PID, first_, &end, WEXITED | WNOHANG | WNOWAIT) == 0 && end.si_pid != 0) {
+        return cause(describe(end));
+      }
+      if (events[0].revents != 0 && !lifeline.holds()) {
+        return cause("was stopped");
+      }
+    }
+  }
+
+ private:
+  static std::string describe(const siginfo_t& end) {
+    // bwrap passes on a signal as 128+N.
+    if (end.si_code == CLD_EXITED && end.si_status <= 128) {
+      return concat("exited with status ", end.si_status);
+    }
+    return concat("was killed by signal ", end.si_status % 128);
+  }
+
+  void read_output() {
+    std::array<char, std::size_t{64} << 10>
+        buffer;  // NOLINT(*-member-init): unused pages stay free
+    const ssize_t size = ::read(output_.get(), buffer.data(), buffer.size());
+    if (size > 0) {
+      append_to_tail(tail_, {buffer.data(), static_cast<std::size_t>(size)}, kOutputTail);
+    } else if (size == 0) {
+      output_.close();
+    }
+  }
+
+  std::string cause(std::string_view ending) {
+    read_output();
+    return concat(name_, " ", ending,
+                  trim(tail_).empty() ? "" : "; its last output: ", trim(tail_));
+  }
+
+  std::string name_;
+  pid_t first_ = 0;
+  Fd output_;
+  std::string tail_;
+};
+
+Fd take_signals() {
+  sigset_t signals;
+  ::sigemptyset(&signals);
+  for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGTERM}) {
+    ::sigaddset(&signals, signal);
+  }
+  ::sigprocmask(SIG_BLOCK, &signals, nullptr);
+  return Fd(check(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "watch for signals"));
+}
+
+std::string run_jail(const Spec& spec, Lifeline& lifeline) {
+  const Fd signals = take_signals();
+  const UserNamespace users(spec.means);
+  const Cgroups cgroups(spec);
+  return Inmates(spec, cgroups, users).watch(lifeline, signals);
+}
+
+void keep() {
+  check(::chdir("/"), "leave the node's folder");
+  const auto spec = decode<Spec>(read_to_end(STDIN_FILENO));
+
+  // The node learns that the jail has gone when its connection closes, so that comes last.
+  Lifeline lifeline{Fd(STDOUT_FILENO)};
+  std::string cause;
+  try {
+    cause = run_jail(spec, lifeline);
+  } catch (const std::exception& error) {
+    cause = error.what();
+  }
+  remove_tree(spec.folder);
+  lifeline.report(cause);
+}
+
+void check_means(const Means& means) {
+  const UserNamespace users(means);
+  users.enter();
+  check(::unshare(CLONE_NEWNS), "use a user namespace");
+}
+
+}  // namespace
+}  // namespace cloche::jail
+
+int main(int argc, char** argv) {
+  try {
+    if (argc > 1) {
+      cloche::jail::check_means(cloche::decode<cloche::jail::Means>(argv[1]));
+    } else {
+      cloche::jail::keep();
+    }
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,13 @@
+// Finds out what this host lets this user confine a program with.
+#pragma once
+
+#include "cloche/files.h"
+#include "cloche/task.h"
+#include "libs/jail/spec.schema.h"
+
+namespace cloche::jail {
+
+// Throws kUnsupported, with the fix, if no jail can be made. `keeper` is cloche-jail.
+Task<Means> survey_host(Path keeper);
+
+}  // namespace cloche::jail

@@ -1,0 +1,119 @@
+#include "plugins/backends/microvm/qemu/command.h"
+
+namespace cloche::microvm {
+namespace {
+
+// x86-64-v2, which binary Python packages assume. Wider vectors are slower under emulation.
+constexpr const char* kEmulatedCpu = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand,-svm";
+constexpr const char* kHostCpu = "host,-vmx,-svm";
+
+class Arguments {
+ public:
+  template <class... Parts>
+  void add(const char* option, const Parts&... value) {
+    list_.emplace_back(option);
+    if constexpr (sizeof...(Parts) > 0) {
+      list_.push_back(concat(value...));
+    }
+  }
+
+  std::vector<std::string> take() { return std::move(list_); }
+
+ private:
+  std::vector<std::string> list_;
+};
+
+// In a list of options, a comma is written twice.
+std::string escaped(std::string_view path) {
+  std::string text;
+  for (const char letter : path) {
+    text.append(letter == ',' ? 2 : 1, letter);
+  }
+  return text;
+}
+
+// A disk does not outlive its host's kernel, so flushing it would only cost time.
+std::string file_options(std::string_view path) {
+  return concat("cache.no-flush=on,file.driver=file,file.locking=off,file.filename=",
+                escaped(path));
+}
+
+void add_board(Arguments& arguments, const QemuMachine& machine) {
+  const Hardware& hardware = machine.hardware;
+  const bool kvm = hardware.accelerator == Accelerator::kKvm;
+
+  // The distribution's kernel finds virtio-mmio devices only through ACPI.
+  arguments.add("-machine", "microvm,acpi=on,rtc=on,memory-backend=ram");
+  arguments.add("-accel", kvm ? "kvm" : "tcg,tb-size=128");
+  arguments.add("-cpu", kvm ? kHostCpu : kEmulatedCpu);
+  arguments.add("-smp", hardware.cpus);
+  arguments.add("-m", hardware.memory_mb, "M");
+
+  const std::string ram = concat("id=ram,size=", hardware.memory_mb, "M");
+  if (machine.memory.empty()) {
+    arguments.add("-object", "memory-backend-ram,", ram);
+  } else {
+    arguments.add("-object", "memory-backend-file,", ram,
+                  ",share=", machine.kernel.empty() ? "off" : "on",
+                  ",mem-path=", escaped(machine.memory));
+  }
+}
+
+void add_disks(Arguments& arguments, const QemuMachine& machine) {
+  arguments.add("-blockdev", "node-name=image,driver=raw,read-only=on,",
+                file_options(machine.image));
+  if (machine.overlay.empty()) {
+    arguments.add("-blockdev", "node-name=disk,driver=raw,", file_options(machine.disk));
+  } else {
+    arguments.add("-blockdev", "node-name=base,driver=raw,read-only=on,",
+                  file_options(machine.disk));
+    arguments.add("-blockdev", "node-name=disk,driver=qcow2,backing=base,",
+                  file_options(machine.overlay));
+  }
+
+  arguments.add("-device", "virtio-blk-device,drive=image");
+  arguments.add("-device", "virtio-blk-device,drive=disk,werror=report");
+}
+
+void add_channels(Arguments& arguments, const QemuMachine& machine) {
+  arguments.add("-chardev", "socket,id=qmp,server=on,wait=off,fd=", kQmpFd);
+  arguments.add("-mon", "chardev=qmp,mode=control");
+
+  arguments.add("-chardev", "socket,id=link,server=on,wait=off,fd=", kSerialFd);
+  arguments.add("-device", "virtio-serial-device,max_ports=2");
+  arguments.add("-device", "virtserialport,chardev=link");
+
+  if (machine.hardware.vsock) {
+    arguments.add("-device", "vhost-vsock-device,guest-cid=", machine.context_id,
+                  ",vhostfd=", kVsockFd);
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> qemu_arguments(const QemuMachine& machine) {
+  Arguments arguments;
+  arguments.add("-nodefaults");
+  arguments.add("-no-user-config");
+  arguments.add("-no-reboot");
+  arguments.add("-display", "none");
+  arguments.add("-serial", "stdio");
+  arguments.add("-global", "virtio-mmio.force-legacy=off");
+  add_board(arguments, machine);
+
+  if (!machine.image.empty()) {
+    add_disks(arguments, machine);
+    add_channels(arguments, machine);
+  }
+
+  if (machine.kernel.empty()) {
+    arguments.add("-incoming", "defer");
+  } else {
+    arguments.add("-kernel", machine.kernel);
+    arguments.add("-initrd", machine.initrd);
+    arguments.add("-append", machine.command_line);
+  }
+  return arguments.take();
+}
+
+}  // namespace cloche::microvm

@@ -1,0 +1,11 @@
+// The VMM driver for QEMU's microvm machine.
+#pragma once
+
+#include "plugins/backends/microvm/vmm.h"
+
+namespace cloche::microvm {
+
+// Throws kUnsupported if QEMU is not installed.
+std::unique_ptr<VmmDriver> make_qemu_driver(const Path& support_dir);
+
+}  // namespace cloche::microvm

@@ -1,0 +1,1 @@
+cloche_add_plugin(namespace SOURCES findings.cc namespace.cc LIBRARIES cloche-jails)

@@ -1,0 +1,125 @@
+// The `pool` backend. It stands in front of the others, and makes a create as cheap as it can be:
+// a warm machine if one is waiting, else a clone of a golden snapshot, else a cold one.
+#include <algorithm>
+#include <list>
+
+#include "cloche/api/guest.h"
+#include "cloche/api/images.h"
+#include "cloche/api/sandboxes.h"
+#include "cloche/plugin.h"
+#include "plugins/backends/pool/config.schema.h"
+#include "plugins/backends/pool/shelf.h"
+
+namespace cloche::pool {
+namespace {
+
+class Pool : public Plugin {
+ public:
+  using Config = pool::Config;
+  static constexpr auto kProvides = interfaces(api::backend::kInterface, api::pool::kInterface);
+  static constexpr auto kNeeds = interfaces(api::backend::kInterface, api::guest::kInterface);
+
+  Pool(const api::Setup& setup, Config config)
+      : config_(std::move(config)), maker_(setup.cache_dir, config_.keep_warm, tasks()) {
+    for (const PoolConfig& pool : config_.pools) {
+      if (pool.warm_max.value_or(pool.warm) < pool.warm) {
+        throw Error(Code::kInvalidArgument,
+                    concat("a pool's warm_max is below its warm of ", pool.warm));
+      }
+    }
+
+    serve(api::backend::kCreate, &Pool::create);
+    serve(api::pool::kClaim, &Pool::claim);
+    serve(api::pool::kStatus, &Pool::status);
+  }
+
+  Task<> ready() override {
+    const std::vector<std::string> image_stores = co_await providers_of(api::images::kInterface);
+    has_images_ = !image_stores.empty();
+
+    for (const PoolConfig& pool : config_.pools) {
+      // Without stock or warm-up a pool changes nothing, and resolving it may cost a probe.
+      if (config_.keep_warm || !pool.warmup.empty()) {
+        ++unresolved_;
+        tasks().spawn(add_shelf(pool));
+      }
+    }
+  }
+
+ private:
+  Task<> add_shelf(PoolConfig pool) {
+    try {
+      const api::SandboxSpec spec{.image = pool.image,
+                                  .backend = pool.backend,
+                                  .cpus = pool.cpus,
+                                  .memory_mb = pool.memory_mb,
+                                  .disk_mb = pool.disk_mb};
+      Recipe recipe{.warmup = pool.warmup};
+      recipe.shape = co_await call(api::sandboxes::kResolve, spec);
+      if (shelf_for(recipe.shape) != nullptr) {
+        throw Error(Code::kInvalidArgument, "an earlier pool has the same shape");
+      }
+
+      const Stock stock{.warm = pool.warm,
+                        .warm_max = pool.warm_max.value_or(pool.warm),
+                        .idle = seconds(config_.idle_seconds)};
+      shelves_.emplace_back(std::move(recipe), config_.keep_warm ? stock : Stock(), maker_,
+                            tasks());
+    } catch (const Error& error) {
+      log(error.code() == Code::kCancelled ? CLOCHE_LOG_DEBUG : CLOCHE_LOG_ERROR,
+          "leaving out the pool ", encode(pool), ": ", error.what());
+    }
+    --unresolved_;
+    resolved_.notify();
+  }
+
+  Task<api::Claim> claim(api::Shape shape) {
+    api::Claim claim;
+    if (Shelf* shelf = shelf_for(shape)) {
+      api::ImageDigest current;
+      if (has_images_) {
+        const api::ImageName name{.name = shape.image};
+        current = co_await call(api::images::kCurrent, name);
+      }
+      claim.machine = shelf->take(current.digest);
+    }
+    co_return claim;
+  }
+
+  Task<api::Machine> create(api::MachineOrder order) {
+    // A pool that is not known yet may have warm-up commands for this shape.
+    while (unresolved_ > 0 && shelf_for(order.shape) == nullptr) {
+      co_await resolved_.wait();
+    }
+
+    const Shelf* shelf = shelf_for(order.shape);
+    const Recipe recipe = shelf != nullptr ? shelf->recipe() : Recipe{.shape = order.shape};
+    co_return co_await maker_.make(recipe, order.id);
+  }
+
+  Task<api::PoolStatuses> status(api::Empty /*nothing*/) {
+    api::PoolStatuses statuses;
+    for (const Shelf& shelf : shelves_) {
+      statuses.pools.push_back(shelf.status());
+    }
+    co_return statuses;
+  }
+
+  Shelf* shelf_for(const api::Shape& shape) {
+    const auto found = std::ranges::find_if(
+        shelves_, [&](const Shelf& shelf) { return shelf.recipe().shape == shape; });
+    return found == shelves_.end() ? nullptr : &*found;
+  }
+
+  Config config_;
+  Maker maker_;
+  bool has_images_ = false;
+  std::list<Shelf> shelves_;
+  int unresolved_ = 0;
+  Signal resolved_;
+};
+
+}  // namespace
+}  // namespace cloche::pool
+
+CLOCHE_PLUGIN(cloche::pool::Pool);

@@ -1,0 +1,59 @@
+// The warm machines of one shape, and the tasks that keep them at their target.
+//
+// The target starts at `warm`. Each miss raises it by one, up to `warm_max`, and each idle period
+// takes it halfway back. A machine leaves the shelf once and never returns.
+#pragma once
+
+#include <deque>
+
+#include "cloche/api/pool.h"
+#include "plugins/backends/pool/maker.h"
+
+namespace cloche::pool {
+
+struct Stock {
+  std::int64_t warm = 0;
+  std::int64_t warm_max = 0;
+  Duration idle{};
+};
+
+class Shelf {
+ public:
+  // Its tasks run in `tasks`, which must be stopped before it is destroyed.
+  Shelf(Recipe recipe, Stock stock, Maker& maker, TaskGroup& tasks);
+
+  [[nodiscard]] const Recipe& recipe() const { return recipe_; }
+  [[nodiscard]] api::PoolStatus status() const;
+
+  // Machines of any other image than `image_digest` are thrown away.
+  std::optional<api::Machine> take(const std::optional<std::string>& image_digest);
+
+ private:
+  struct Waiting {
+    api::Machine machine;
+    TaskGroup::Id watch = 0;
+  };
+
+  Task<> refill();
+  Task<> until_refill_is_due();
+  Task<> relax();
+  Task<> watch(api::Machine machine);
+  void throw_away_oldest();
+  [[nodiscard]] bool is_short() const { return std::ssize(waiting_) + starting_ < target_; }
+
+  Recipe recipe_;
+  Stock stock_;
+  Maker* maker_;
+  TaskGroup* tasks_;
+
+  std::deque<Waiting> waiting_;
+  std::int64_t target_;
+  std::int64_t starting_ = 0;
+  std::int64_t hits_ = 0;
+  std::int64_t misses_ = 0;
+  std::optional<std::string> error_;
+  Clock::time_point last_demand_;
+  Signal changed_;
+};
+
+}  // namespace cloche::pool

@@ -1,0 +1,1 @@
+cloche_add_plugin(images SOURCES images.cc LIBRARIES cloche-crypto)
