@@ -1,0 +1,117 @@
+#include "libs/http/exchange.h"
+
+#include <poll.h>
+
+#include "cloche/error.h"
+#include "cloche/stream.h"
+
+namespace cloche::http {
+namespace {
+
+constexpr auto kBodyStall = std::chrono::seconds(60);
+constexpr int kNoContent = 204;
+
+[[noreturn]] void throw_client_has_gone() {
+  throw Error(Code::kCancelled, "the client has gone");
+}
+
+}  // namespace
+
+Task<bool> Connection::read_more() {
+  const std::size_t size = co_await read_some(socket, parser.space());
+  parser.filled(size);
+  co_return size > 0;
+}
+
+Task<std::string_view> Exchange::read_some(Patience patience) {
+  Parser& parser = connection_->parser;
+  while (true) {
+    if (const std::string_view piece = parser.body(); !piece.empty() || parser.message_ended()) {
+      co_return piece;
+    }
+
+    co_await allow_body();
+    if (patience == Patience::kLimited) {
+      connection_->deadline = Clock::now() + kBodyStall;
+    }
+    const bool more = co_await connection_->read_more();
+    connection_->deadline.reset();
+    if (!more) {
+      throw_client_has_gone();
+    }
+  }
+}
+
+Task<std::string> Exchange::read_all(std::size_t limit) {
+  std::string body;
+  while (request_->content_length.value_or(body.size()) <= limit) {
+    const std::string_view piece = co_await read_some();
+    if (piece.empty()) {
+      co_return body;
+    }
+    body += piece;
+  }
+  throw Error(Code::kTooLarge, concat("the request's body is over the limit of ", limit, " bytes"));
+}
+
+Task<> Exchange::watch_client() {
+  co_await readable(connection_->socket);
+
+  // If it has sent its next request, the socket stays readable, and all we can do is look again.
+  for (pollfd state{.fd = connection_->socket, .events = POLLRDHUP}; ::poll(&state, 1, 0) == 0;) {
+    co_await sleep_for(std::chrono::seconds(1));
+  }
+  throw_client_has_gone();
+}
+
+Task<> Exchange::respond(int status, Fields fields, std::string_view body) {
+  if (!can_keep_alive()) {
+    fields.emplace_back("Connection", "close");
+  }
+  responded_ = finished_ = true;
+
+  std::string head = format_head(status_line(status), fields, body.size());
+  if (status == kNoContent) {
+    head.replace(head.rfind("Content-Length"), std::string::npos, "\r\n");
+  }
+  return send(request_->method == "HEAD" ? std::move(head) : std::move(head.append(body)));
+}
+
+Task<> Exchange::begin_stream(Fields fields) {
+  if (request_->is_http_1_0) {
+    throw Error(Code::kInvalidArgument, "this route streams its reply, which needs HTTP/1.1");
+  }
+  co_await allow_body();
+  responded_ = true;
+  co_await send(format_head(status_line(200), fields, std::nullopt));
+}
+
+Task<> Exchange::write(std::string_view bytes) {
+  return send(bytes.empty() ? "" : format_chunk(bytes));
+}
+
+Task<> Exchange::finish_stream() {
+  finished_ = true;
+  return send(format_chunk(""));
+}
+
+bool Exchange::can_keep_alive() const {
+  return request_->keep_alive && !request_->is_http_1_0 && connection_->parser.message_ended();
+}
+
+// Not before the body is wanted, so that a refusal spares the client the upload.
+Task<> Exchange::allow_body() {
+  if (!std::exchange(body_allowed_, true) && request_->field("expect") &&
+      !connection_->parser.message_ended()) {
+    co_await send("HTTP/1.1 100 Continue\r\n\r\n");
+  }
+}
+
+Task<> Exchange::send(std::string bytes) {
+  const bool sent = co_await write_all(connection_->socket, bytes);
+  if (!sent) {
+    throw_client_has_gone();
+  }
+}
+
+}  // namespace cloche::http

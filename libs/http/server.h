@@ -1,0 +1,42 @@
+// An HTTP/1.1 server on the node's event loop.
+#pragma once
+
+#include <functional>
+
+#include "cloche/concurrency.h"
+#include "cloche/error.h"
+#include "cloche/fd.h"
+#include "libs/http/exchange.h"
+
+namespace cloche::http {
+
+struct ServerOptions {
+  // Answers one request.
+  std::function<Task<>(Exchange&)> handle;
+
+  // Answers when `handle` throws before responding, and when a request cannot be parsed.
+  std::function<Task<>(Exchange&, Error)> refuse;
+
+  std::size_t max_connections = 0;  // Further ones wait in the kernel's queue.
+  Duration idle{};                  // How long a connection may take to send the next head.
+};
+
+class Server {
+ public:
+  Server(ServerOptions options, TaskGroup& tasks) : options_(std::move(options)), tasks_(&tasks) {}
+
+  // Runs until it is stopped.
+  Task<> accept_from(Fd listener);
+
+ private:
+  Task<> serve(Fd socket);
+  Task<> converse(Connection& connection);
+  Task<bool> exchange_once(Connection& connection);
+
+  ServerOptions options_;
+  TaskGroup* tasks_;
+  std::size_t connections_ = 0;
+  Signal connection_closed_;
+};
+
+}  // namespace cloche::http

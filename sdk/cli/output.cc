@@ -1,0 +1,44 @@
+#include "sdk/cli/output.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cstdio>
+
+#include "cloche/fd.h"
+#include "cloche/text.h"
+
+namespace cloche::cli {
+
+void print_line(std::string_view text) {
+  write_blocking(STDOUT_FILENO, concat(text, "\n"));
+}
+
+void complain(std::string_view text) {
+  std::fputs(concat("cloche: ", text, "\n").c_str(), stderr);
+}
+
+void print_table(const std::vector<std::vector<std::string>>& rows) {
+  constexpr std::size_t kGap = 2;
+
+  std::vector<std::size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      widths[column] = std::max(widths[column], row[column].size());
+    }
+  }
+
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      line += row[column] + std::string(widths[column] + kGap - row[column].size(), ' ');
+    }
+    std::ranges::replace_if(
+        line, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, ' ');
+    print_line(line.substr(0, line.find_last_not_of(' ') + 1));
+  }
+}
+
+}  // namespace cloche::cli
