@@ -1,0 +1,33 @@
+"""Fixtures for every system test."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness.site import Site, install
+
+
+@pytest.fixture(scope="session")
+def scratch():
+    """Unlike pytest's own folders, any user can reach it."""
+    folder = Path(tempfile.mkdtemp(prefix="cloche-test-"))
+    folder.chmod(0o755)
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture
+def home(scratch):
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    folder.chmod(0o755)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def site(scratch):
+    """The product as built, for whoever runs the tests. Its cache is kept between runs."""
+    kept = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "cloche-dev/tests"
+    cache = Path(os.environ.get("CLOCHE_TEST_CACHE_DIR", kept))
+    return Site(install(scratch / "product"), cache)

@@ -1,0 +1,1 @@
+"""What the system tests share: real nodes, and a plain HTTP client for them."""

@@ -1,0 +1,113 @@
+"""A thin client of the HTTP API that shares no code with the product."""
+
+import base64
+import http.client
+import json
+from dataclasses import dataclass
+from urllib.parse import quote, urlsplit
+
+from harness.waiting import PATIENCE
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: http.client.HTTPMessage
+    body: bytes
+
+    def json(self):
+        return json.loads(self.body)
+
+    def ok(self, status=200):
+        assert self.status == status, self.body
+        return self.json() if self.body else None
+
+    def refused(self, status, code):
+        """Checks the shape of an error, and returns its message."""
+        error = self.ok(status)["error"]
+        assert error["code"] == code, error
+        assert isinstance(error["retryable"], bool)
+        return error["message"]
+
+
+class Api:
+    def __init__(self, url, token):
+        self.url = url
+        self.token = token
+
+    def connect(self):
+        return http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=PATIENCE)
+
+    def headers(self):
+        return {"Authorization": f"Bearer {self.token}"} if self.token is not None else {}
+
+    def request(self, method, path, body=None, headers=None):
+        """A dict is sent as JSON. Bytes, a file or an iterator are sent as they are."""
+        connection = self.connect()
+        try:
+            data = json.dumps(body).encode() if isinstance(body, dict) else body
+            connection.request(method, path, data, self.headers() | (headers or {}))
+            response = connection.getresponse()
+            return Reply(response.status, response.headers, response.read())
+        finally:
+            connection.close()
+
+    def info(self):
+        return self.request("GET", "/v1/info").ok()
+
+    def create(self, **spec):
+        return Sandbox(self, self.request("POST", "/v1/sandboxes", spec).ok(201))
+
+
+class Sandbox:
+    def __init__(self, api, record):
+        self.api = api
+        self.record = record
+        self.id = record["id"]
+        self.path = f"/v1/sandboxes/{self.id}"
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.api.request("DELETE", self.path)
+
+    def try_exec(self, command, **options):
+        """`command` is a shell line or an argument list."""
+        return self.api.request("POST", f"{self.path}/exec", command_body(command, options))
+
+    def exec(self, command, **options):
+        return self.try_exec(command, **options).ok()
+
+    def output(self, command, **options):
+        """The stdout of a command that must succeed."""
+        result = self.exec(command, **options)
+        assert (result["outcome"], result["exit_code"]) == ("exited", 0), result
+        return result["stdout"]
+
+    def stream(self, command, stdin=b"", **options):
+        """Returns stdout, stderr and the result. All of stdin is sent before any is read."""
+        body = json.dumps(command_body(command, options)).encode() + b"\n" + stdin
+        reply = self.api.request("POST", f"{self.path}/exec/stream", body)
+        assert reply.status == 200, reply.body
+
+        events = [json.loads(line) for line in reply.body.splitlines()]
+        stdout, stderr = (
+            b"".join(base64.b64decode(event.get(name, "")) for event in events)
+            for name in ("stdout", "stderr")
+        )
+        assert "result" in events[-1], events[-1]
+        return stdout, stderr, events[-1]["result"]
+
+    def file_route(self, path):
+        return f"{self.path}/files?path={quote(path, safe='')}"
+
+    def put(self, path, content):
+        return self.api.request("PUT", self.file_route(path), content)
+
+    def get(self, path):
+        return self.api.request("GET", self.file_route(path))
+
+
+def command_body(command, options):
+    return {"command" if isinstance(command, str) else "argv": command, **options}

@@ -1,0 +1,67 @@
+"""A copy of the built product, and a user who runs it."""
+
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from harness.waiting import PATIENCE
+
+REPO = Path(__file__).resolve().parents[3]
+BUILD = Path(os.environ.get("CLOCHE_BUILD_DIR", REPO / "build"))
+
+
+def install(prefix, build=BUILD):
+    """Copies the programs and plugins, so that a test can change them and any user can run them."""
+    for folder in ("bin", "lib"):
+        shutil.copytree(build / folder, prefix / folder, dirs_exist_ok=True)
+    return prefix
+
+
+@dataclass
+class Site:
+    prefix: Path
+    cache: Path
+    uid: int | None = None  # None is whoever runs the tests.
+    launcher: list[str] = field(default_factory=list)  # Goes in front of every command line.
+
+    @property
+    def plugin_dir(self):
+        return self.prefix / "lib/cloche/plugins"
+
+    def own(self, folder):
+        """Makes a folder that this site's user can write."""
+        folder.mkdir(parents=True, exist_ok=True)
+        if self.uid is not None:
+            os.chown(folder, self.uid, self.uid)
+        return folder
+
+    def popen(self, arguments, home, env=None, **options):
+        """Starts `cloche`, with its data in `home`/data. A None in `env` unsets a variable."""
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("CLOCHE_", "XDG_"))}
+        variables = inherited | {
+            "HOME": self.own(home),
+            "CLOCHE_DATA_DIR": home / "data",
+            "CLOCHE_CACHE_DIR": self.own(self.cache),
+            **(env or {}),
+        }
+
+        become = []
+        if self.uid is not None:
+            become = ["setpriv", f"--reuid={self.uid}", f"--regid={self.uid}", "--clear-groups"]
+        return subprocess.Popen(
+            [*self.launcher, *become, self.prefix / "bin/cloche", *map(str, arguments)],
+            env={name: str(value) for name, value in variables.items() if value is not None},
+            **{"cwd": home, "stdin": subprocess.DEVNULL, **options},
+        )
+
+    def run(self, arguments, home, env=None, stdin=b""):
+        """Runs `cloche` to its end. Its stdout and stderr are bytes."""
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        with self.popen(arguments, home, env, **pipes) as process:
+            try:
+                stdout, stderr = process.communicate(stdin, timeout=PATIENCE)
+            finally:
+                process.kill()
+        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
