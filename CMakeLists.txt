@@ -36,3 +36,12 @@ add_subdirectory(sdk)
 add_subdirectory(core)
 add_subdirectory(guest)
 add_subdirectory(plugins)
+
+if(NOT CLOCHE_SANITIZE)
+  add_subdirectory(bench)
+endif()
+
+if(CLOCHE_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

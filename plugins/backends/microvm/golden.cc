@@ -2,7 +2,6 @@
 
 #include "cloche/error.h"
 #include "libs/crypto/crypto.h"
-#include "plugins/backends/microvm/vmm.h"
 
 namespace cloche::microvm {
 namespace {

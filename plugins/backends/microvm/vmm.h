@@ -14,9 +14,6 @@
 
 namespace cloche::microvm {
 
-// Every golden snapshot has this file, which holds the state of the CPUs and devices.
-inline constexpr const char* kStateFile = "state";
-
 struct Boot {
   Path kernel;
   Path initrd;

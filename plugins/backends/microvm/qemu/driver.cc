@@ -6,6 +6,7 @@
 #include "cloche/program.h"
 #include "cloche/sockets.h"
 #include "libs/jail/syscall_filter.h"
+#include "plugins/backends/microvm/golden.h"
 #include "plugins/backends/microvm/qemu/command.h"
 #include "plugins/backends/microvm/qemu/qmp.h"
 #include "plugins/backends/microvm/qemu/vhost_vsock.h"

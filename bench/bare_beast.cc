@@ -1,0 +1,50 @@
+#include "bench/bare_beast.h"
+
+#include <thread>
+
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/read.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <boost/beast/http/write.hpp>
+
+namespace cloche::bench {
+namespace {
+
+namespace http = boost::beast::http;
+using boost::asio::ip::tcp;
+
+struct Listener {
+  boost::asio::io_context io;
+  tcp::acceptor acceptor{io, {boost::asio::ip::address_v4::loopback(), 0}};
+};
+
+void serve(tcp::acceptor& acceptor) {
+  boost::system::error_code error;
+  tcp::socket socket = acceptor.accept(error);
+  socket.set_option(tcp::no_delay(true));
+
+  boost::beast::flat_buffer buffer;
+  while (!error) {
+    http::request<http::string_body> request;
+    http::read(socket, buffer, request, error);
+
+    http::response<http::string_body> response(http::status::ok, 11, R"({"status":"ok"})");
+    response.set(http::field::content_type, "application/json");
+    response.prepare_payload();
+    if (!error) {
+      http::write(socket, response, error);
+    }
+  }
+}
+
+}  // namespace
+
+std::string start_bare_beast() {
+  auto listener = std::make_unique<Listener>();
+  const unsigned port = listener->acceptor.local_endpoint().port();
+  std::thread([listener = std::move(listener)] { serve(listener->acceptor); }).detach();
+  return "http://127.0.0.1:" + std::to_string(port);
+}
+
+}  // namespace cloche::bench

@@ -1,0 +1,42 @@
+// The baseline for a clone: QEMU with no jail and no node, on the same golden snapshot. It runs
+// only Cloche's own daemon, and is given no command.
+#pragma once
+
+#include <optional>
+
+#include "cloche/files.h"
+#include "cloche/process.h"
+#include "libs/mux/multiplexer.h"
+#include "plugins/backends/microvm/qemu/command.h"
+
+namespace cloche::bench {
+
+// The golden that a jailed VMM was cloned from.
+Path golden_of(pid_t vmm);
+
+class BareQemu {
+ public:
+  // Prepares its files and sockets.
+  explicit BareQemu(Path golden);
+  BareQemu(const BareQemu&) = delete;
+  BareQemu& operator=(const BareQemu&) = delete;
+  ~BareQemu();
+
+  // From starting the process to the guest's answer to a ping.
+  void start_and_ping();
+
+  [[nodiscard]] pid_t pid() const { return process_.value().pid(); }
+
+ private:
+  void ping();
+
+  Path golden_;
+  Path folder_;
+  Fd claim_;
+  Fds inherited_;
+  Program program_;
+  std::optional<Process> process_;
+  std::optional<mux::Multiplexer> serial_;
+};
+
+}  // namespace cloche::bench

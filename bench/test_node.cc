@@ -1,0 +1,118 @@
+#include "bench/test_node.h"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <mutex>
+#include <thread>
+
+#include "bench/memory.h"
+#include "cloche/interruption.h"
+
+namespace cloche::bench {
+namespace {
+
+std::mutex running_mutex;
+const LocalNode* running = nullptr;
+
+void set_running(const LocalNode* node) {
+  const std::scoped_lock lock(running_mutex);
+  running = node;
+}
+
+Labels own_labels() {
+  return {{"owner", "bench"}};
+}
+
+NodeCommand command_for(const Fd& config, std::string pool_settings) {
+  return {.support_dir = this_program().parent_path(),
+          .mode = "serve",
+          .config_file = concat("/proc/", ::getpid(), "/fd/", config.get()),
+          .overrides = {{"http", {R"({"listen": "127.0.0.1:0"})"}},
+                        {"pool", {std::move(pool_settings)}}}};
+}
+
+}  // namespace
+
+void TestNode::clean_up_on_interruption() {
+  on_interruption([] {
+    const std::scoped_lock lock(running_mutex);
+    if (running != nullptr) {
+      Client(running->address()).remove_selected(own_labels());
+      ::kill(running->pid(), SIGTERM);
+    }
+  });
+}
+
+TestNode::TestNode(const std::string& backend, std::string pool_settings)
+    : config_(make_memory_file("config", R"({"log_level": "notice"})")),
+      node_(command_for(config_, std::move(pool_settings))),
+      connection_(node_.address()),
+      create_body_(encode(api::SandboxSpec{.backend = backend, .labels = own_labels()})) {
+  set_running(&node_);
+}
+
+TestNode::~TestNode() {
+  yield_to_interruption();
+  try {
+    delete_all();
+  } catch (const Error& error) {
+    std::fprintf(stderr, "cloche: %s\n", error.what());
+  }
+  set_running(nullptr);
+}
+
+void TestNode::check_health() {
+  connection_.request("GET", "/healthz");
+}
+
+std::string TestNode::create() {
+  yield_to_interruption();
+  return connection_.request("POST", "/v1/sandboxes", create_body_);
+}
+
+std::string TestNode::exec_true(const std::string& id) {
+  return connection_.request("POST", concat("/v1/sandboxes/", id, "/exec"), R"({"argv":["true"]})");
+}
+
+void TestNode::delete_all() {
+  Client(node_.address()).remove_selected(own_labels());
+}
+
+void TestNode::wait_until_pool_is_full() {
+  while (true) {
+    const std::vector<api::PoolStatus> pools =
+        decode<api::Info>(connection_.request("GET", "/v1/info")).pools;
+    if (pools.empty() || pools[0].error) {
+      throw Error(Code::kUnsupported,
+                  pools.empty() ? "the node has no pool" : pools[0].error.value_or(""));
+    }
+    if (pools[0].warm >= pools[0].target) {
+      return;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));  // The API has no event for it.
+  }
+}
+
+std::vector<std::vector<pid_t>> TestNode::machines() const {
+  std::vector<std::vector<pid_t>> machines;
+  for (const pid_t keeper : children_of(node_.pid())) {
+    machines.push_back(family_of(keeper));
+  }
+  return machines;
+}
+
+api::Sandbox count_miss(Series& series, const std::string& created) {
+  auto sandbox = decode<api::Sandbox>(created);
+  series.pool_misses =
+      series.pool_misses.value_or(0) + (sandbox.source == api::Source::kWarm ? 0 : 1);
+  return sandbox;
+}
+
+void require_success(const std::string& result) {
+  if (decode<api::CommandResult>(result).exit_code != 0) {
+    throw Error(Code::kInternal, "`true` failed in the sandbox: " + result);
+  }
+}
+
+}  // namespace cloche::bench

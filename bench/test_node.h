@@ -1,0 +1,49 @@
+// A node under measurement: a real `serve`, with its database, on loopback TCP, and one kept-alive
+// connection to it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "bench/report.h"
+#include "cloche/local_node.h"
+#include "sdk/cpp/connection.h"
+
+namespace cloche::bench {
+
+class TestNode {
+ public:
+  // Call once, first: its sandboxes would outlive an interrupted benchmark.
+  static void clean_up_on_interruption();
+
+  // `pool_settings` is the JSON for the pool plugin. There is one TestNode at a time.
+  TestNode(const std::string& backend, std::string pool_settings);
+  TestNode(const TestNode&) = delete;
+  TestNode& operator=(const TestNode&) = delete;
+  ~TestNode();
+
+  // These do no more than a client must, since they are what is timed. create() returns JSON.
+  void check_health();
+  std::string create();
+  std::string exec_true(const std::string& id);
+
+  void delete_all();
+  void wait_until_pool_is_full();
+
+  // The processes of each machine.
+  [[nodiscard]] std::vector<std::vector<pid_t>> machines() const;
+
+ private:
+  Fd config_;
+  LocalNode node_;
+  ClientConnection connection_;
+  std::string create_body_;
+};
+
+// Takes the reply to a create.
+api::Sandbox count_miss(Series& series, const std::string& created);
+
+// Takes the reply to an exec.
+void require_success(const std::string& result);
+
+}  // namespace cloche::bench
