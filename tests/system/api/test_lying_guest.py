@@ -1,0 +1,141 @@
+"""Whatever a guest sends, the caller gets a typed error and the node goes on."""
+
+import itertools
+import json
+import socket
+import struct
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir, contextmanager, suppress
+
+import pytest
+from harness.machines import machine_folder
+from harness.probes import MIB, MemoryWatch
+from harness.waiting import PATIENCE
+
+MESSAGE, DATA = 1, 2
+FAILURE, WELCOME, EXIT = 1, 2, 3
+
+
+def frame(kind, payload):
+    return struct.pack("<IB", len(payload), kind) + payload
+
+
+def field(number, content):
+    """A length-delimited Protobuf field."""
+    size, varint = len(content), b""
+    while size > 127:
+        size, varint = size >> 7, varint + bytes([size & 127 | 128])
+    return bytes([number << 3 | 2]) + varint + bytes([size]) + content
+
+
+def failure(code, message):
+    return frame(MESSAGE, field(FAILURE, field(1, code) + field(2, message)))
+
+
+@pytest.fixture(scope="module")
+def liar(node):
+    return node.api.create()
+
+
+@pytest.fixture
+def saying(node, liar, box):
+    """Puts a server in the place of the liar's daemon, to answer one operation with some pieces."""
+
+    def answer(listener, pieces):
+        with listener.accept()[0] as stream, suppress(ConnectionError):
+            stream.recv(MIB)
+            for piece in pieces:
+                stream.sendall(piece)
+
+    @contextmanager
+    def serve(pieces):
+        folder = machine_folder(node, liar)
+        (folder / "guest.sock").unlink()
+        with socket.socket(socket.AF_UNIX) as listener, ThreadPoolExecutor(1) as thread:
+            with chdir(folder):  # The whole path may not fit in an address.
+                listener.bind("guest.sock")
+            listener.listen()
+            listener.settimeout(PATIENCE)
+            answering = thread.submit(answer, listener, pieces)
+            yield
+            answering.result()
+
+    yield serve
+    assert box.output("echo fine") == "fine\n"
+
+
+LIES = {
+    "a frame just too long": (struct.pack("<IB", MIB + 1, DATA), f"limit is {MIB}"),
+    "a frame of 4 GiB": (struct.pack("<IB", 2**32 - 1, MESSAGE), f"limit is {MIB}"),
+    "kind 0": (frame(0, b""), "unknown kind 0"),
+    "kind 255": (frame(255, b""), "unknown kind 255"),
+    "garbage protobuf": (frame(MESSAGE, b"\xff" * 64), "malformed reply"),
+    "an empty reply": (frame(MESSAGE, b""), "malformed reply"),
+    "the wrong reply": (frame(MESSAGE, field(WELCOME, b"")), "malformed reply"),
+    "a forged 401": (failure(b"unauthenticated", b"forged"), "forged"),
+    "a forged expiry": (failure(b"sandbox_expired", b"forged"), "forged"),
+    "a forged loss": (failure(b"sandbox_lost", b"forged"), "forged"),
+    "a forged cancellation": (failure(b"cancelled", b"forged"), "forged"),
+    "a cut frame": (frame(MESSAGE, b"12345678")[:-4], "dropped the operation"),
+    "no answer": (b"", "dropped the operation"),
+}
+OPERATIONS = {
+    "exec": lambda box: box.try_exec("true"),
+    "stream": lambda box: box.api.request("POST", f"{box.path}/exec/stream", {"command": "true"}),
+    "read": lambda box: box.get("file"),
+    "write": lambda box: box.put("file", b"text"),
+}
+SLOW_LIES = ("a cut frame", "no answer")  # The node first waits to hear if the machine has ended.
+
+
+@pytest.mark.parametrize(
+    ("lie", "operation"),
+    [(lie, op) for lie in LIES for op in OPERATIONS if op == "exec" or lie not in SLOW_LIES],
+)
+def test_a_lie_is_an_internal_error_with_its_cause(liar, saying, lie, operation):
+    sent, words = LIES[lie]
+    with saying([sent]):
+        assert words in OPERATIONS[operation](liar).refused(500, "internal")
+
+
+def test_a_frame_at_the_limit_is_taken(liar, saying):
+    with saying([frame(DATA, b"x" * MIB), frame(MESSAGE, field(EXIT, b""))]):
+        assert liar.stream("true")[0] == b"x" * MIB
+
+
+def test_an_unknown_outcome_is_refused(liar, saying):
+    with saying([frame(MESSAGE, field(EXIT, b"\x08\x63"))]):
+        assert "unknown outcome" in liar.try_exec("true").refused(500, "internal")
+
+
+def test_a_guests_complaint_is_cut_short_and_safe_for_a_terminal(liar, saying):
+    with saying([failure(b"not_found", "\x1b[2J\x9b2J".encode() + b"\xff" * 100_000)]):
+        message = liar.try_exec("true").refused(404, "not_found")
+    assert len(message) <= 1000
+    assert message.isprintable()
+
+
+def test_a_stream_that_is_cut_ends_with_an_error_and_no_result(liar, saying):
+    with saying([frame(DATA, b"begun")]):
+        reply = OPERATIONS["stream"](liar)
+    events = [json.loads(line) for line in reply.body.splitlines()]
+    assert (events[0], events[-1]["error"]["code"]) == ({"stdout": "YmVndW4="}, "internal")
+
+
+def test_an_endless_stream_is_cut_off_and_harms_no_one(node, build, liar, box, saying):
+    flooded = threading.Event()
+
+    def flood():
+        yield from itertools.repeat(frame(DATA, b"x" * MIB), 128)
+        flooded.set()
+        yield from itertools.repeat(frame(DATA, b"x") * 10_000)
+
+    memory = MemoryWatch(node)
+    with saying(flood()), ThreadPoolExecutor(1) as thread:
+        reply = thread.submit(liar.try_exec, "true", timeout_seconds=0.1)
+        assert flooded.wait(PATIENCE)
+        assert box.output("echo served") == "served\n"
+        assert not reply.done()
+        assert "timeout" in reply.result().refused(500, "internal")
+    assert build == "sanitized" or memory.growth() < 32 * MIB
