@@ -1,12 +1,15 @@
 """Fixtures for every system test."""
 
+import functools
 import os
 import shutil
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from harness.site import Site, install
+from harness.targets import deploy
 
 
 @pytest.fixture(scope="session")
@@ -31,3 +34,12 @@ def site(scratch):
     kept = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "cloche-dev/tests"
     cache = Path(os.environ.get("CLOCHE_TEST_CACHE_DIR", kept))
     return Site(install(scratch / "product"), cache)
+
+
+@pytest.fixture(scope="session")
+def node_for(site, scratch):
+    """Gives a target's node, which starts at its first use and lasts for the session."""
+    with ExitStack() as nodes:
+        yield functools.cache(
+            lambda target: nodes.enter_context(deploy(target, site, scratch / target.name))
+        )

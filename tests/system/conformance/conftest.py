@@ -1,0 +1,3 @@
+"""Each test here runs once for each target."""
+
+from harness.each_target import *  # noqa: F403

@@ -1,0 +1,49 @@
+"""Each sandbox is a machine of its own, even when many come from one snapshot."""
+
+import time
+from contextlib import ExitStack
+
+import pytest
+from harness.waiting import eventually
+
+FINGERPRINT = (
+    "cat /etc/hostname /etc/machine-id /proc/sys/kernel/random/boot_id;"
+    "od -An -N16 -tx8 /dev/urandom"
+)
+
+
+def test_the_host_name_is_the_id_and_resolves(box):
+    assert box.output("uname -n; cat /etc/hostname").split() == [box.id, box.id]
+    assert box.output(["getent", "hosts", box.id]).startswith("127.")
+
+
+@pytest.mark.core
+def test_three_sandboxes_share_no_identity_and_no_randomness(node):
+    with ExitStack() as stack:
+        boxes = [stack.enter_context(node.api.create()) for _ in range(3)]
+        fingerprints = [box.output(FINGERPRINT).splitlines() for box in boxes]
+    assert [len(set(values)) for values in zip(*fingerprints, strict=True)] == [3, 3, 3, 3]
+
+
+@pytest.mark.core
+@pytest.mark.backend("microvm")
+@pytest.mark.usefixtures("box")
+def test_a_clone_of_an_old_snapshot_has_the_right_time(node):
+    manifests = node.site.cache.glob("goldens/*/*/manifest.json")
+    newest = max(manifest.stat().st_mtime for manifest in manifests)
+    eventually(lambda: time.time() > newest + 10)
+
+    with node.api.create() as clone:
+        before = time.time()
+        guest_time = float(clone.output(["date", "+%s.%N"]))
+        assert before - 1 < guest_time < time.time() + 1
+        assert clone.record["source"] == "clone"
+
+
+def test_sandboxes_do_not_see_each_others_files_or_processes(node, box):
+    look = "cat {/work,/tmp,/dev/shm,/etc,/usr}/mark; pgrep -x sleep; ls /etc/issue"
+    with node.api.create() as earlier:
+        box.output("echo x | tee {/work,/tmp,/dev/shm,/etc,/usr}/mark; rm /etc/issue; sleep 3000 &")
+        assert earlier.exec(look)["stdout"] == "/etc/issue\n"
+    with node.api.create() as later:
+        assert later.exec(look)["stdout"] == "/etc/issue\n"

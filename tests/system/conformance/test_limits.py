@@ -1,0 +1,110 @@
+"""A workload that meets a limit is told so, and harms neither its sandbox nor a neighbour."""
+
+import errno
+
+import pytest
+from harness.probes import MIB, count_processes, ending
+from harness.targets import SMALL
+from harness.waiting import eventually
+
+MEMORY_MB = SMALL["memory_mb"]
+DISK_MB = SMALL["disk_mb"]
+MAX_PROCESSES = 1024
+
+FORK_UNTIL_REFUSED = """
+while (defined(my $child = fork)) { $child or sleep, exit; $count++ }
+syswrite STDOUT, join " ", $$, $count, $! + 0;
+"""
+
+
+def allocate(megabytes):
+    return ["dd", "if=/dev/zero", "of=/dev/null", f"bs={megabytes}M", "count=1", "iflag=fullblock"]
+
+
+@pytest.fixture
+def enforced(abilities):
+    if abilities["unenforced"]:
+        pytest.skip("this target has no cgroups; test_abilities checks that it says so")
+
+
+@pytest.fixture
+def small(node, abilities):
+    memory = {} if abilities["unenforced"] else {"memory_mb": MEMORY_MB}
+    with node.api.create(disk_mb=DISK_MB, **memory) as sandbox:
+        yield sandbox
+
+
+@pytest.fixture(autouse=True)
+def unharmed_neighbour(node):
+    with node.api.create() as neighbour:
+        pid = int(neighbour.output("sleep 3000 & echo $!"))
+        yield
+        assert neighbour.output(f"kill -0 {pid} && echo fine >file && cat file") == "fine\n"
+
+
+@pytest.mark.core
+@pytest.mark.usefixtures("enforced")
+def test_memory_can_be_used_up_to_the_limit_and_no_further(small):
+    assert ending(small.exec(allocate(2 * MEMORY_MB))) == ("out_of_memory", 137)
+    assert ending(small.exec(allocate(MEMORY_MB // 4))) == ("exited", 0)
+    assert ending(small.exec("kill -9 $$")) == ("signaled", 137)
+
+
+@pytest.mark.usefixtures("enforced")
+def test_a_growing_hog_under_a_shell_is_reported_and_smaller_processes_live(small):
+    small.output("sleep 3000 &")
+    line = f"head -c {2 * MEMORY_MB}M /dev/zero | tail >/dev/null"
+    assert ending(small.exec(line)) == ("out_of_memory", 137)
+    assert count_processes(small, "sleep") == 1
+
+
+@pytest.mark.usefixtures("enforced")
+def test_forks_are_refused_at_the_limit_and_a_command_can_still_clear_up(box):
+    group, count, error = map(int, box.output(["perl", "-e", FORK_UNTIL_REFUSED]).split())
+    assert error == errno.EAGAIN
+    assert MAX_PROCESSES - 16 < count < MAX_PROCESSES
+
+    box.output(f"kill -9 -{group}")
+    eventually(lambda: count_processes(box, "perl") == 0)
+
+
+@pytest.mark.usefixtures("enforced")
+def test_a_fork_bomb_ends_at_its_timeout(box):
+    result = box.exec(["perl", "-e", "fork while 1"], timeout_seconds=3)
+    assert ending(result) == ("timed_out", 124)
+    assert count_processes(box, "perl") == 0
+
+
+@pytest.mark.usefixtures("enforced")
+def test_a_fork_bomb_in_the_background_can_be_put_out(small):
+    bomb = "if (my $first = fork) { print $$ } else { fork while 1 }"
+    group = int(small.output(["perl", "-e", bomb]))
+    eventually(lambda: int(small.get("/proc/loadavg").body.split()[-1]) > 200)
+
+    eventually(lambda: small.exec(f"kill -9 -{group}")["exit_code"] == 0)
+    eventually(lambda: count_processes(small, "perl") == 0)
+
+
+def test_without_cgroups_each_process_is_still_held_to_the_memory(box, abilities):
+    if "memory_mb" not in abilities["unenforced"]:
+        pytest.skip("this target has cgroups")
+
+    def reserve(megabytes):
+        script = f"import mmap; mmap.mmap(-1, {megabytes * MIB}, mmap.MAP_PRIVATE)"
+        return box.exec(["python3", "-c", script])["stderr"]
+
+    assert reserve(box.record["memory_mb"] // 2) == ""
+    assert "Cannot allocate memory" in reserve(box.record["memory_mb"] * 2)
+
+
+def test_a_full_disk_is_reported_and_can_be_emptied(small):
+    result = small.exec(f"head -c {2 * DISK_MB}M /dev/zero >filler")
+    assert "No space left on device" in result["stderr"]
+    assert DISK_MB * MIB / 2 < int(small.output("stat -c %s filler")) <= DISK_MB * MIB
+    assert small.output("rm filler; echo room >file; cat file") == "room\n"
+
+
+def test_an_upload_that_does_not_fit_is_refused_and_leaves_nothing(small):
+    small.output(f"head -c {2 * DISK_MB}M /dev/zero >filler; truncate -s -64K filler")
+    assert "No space left" in small.put("/work/more", bytes(MIB)).refused(413, "too_large")
+    assert small.output("ls -A") == "filler\n"

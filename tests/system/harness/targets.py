@@ -1,0 +1,72 @@
+"""The ways of running sandboxes that must all behave alike: a backend, a user and a host."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pytest
+
+from harness import users
+from harness.node import Node, settings
+from harness.waiting import IN_RIG
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    backend: str
+    user: Callable | None = None  # From harness.users. None is root.
+    share: str = "all"  # Which tests it gets, besides those that name it: all, core or none.
+
+    # What its node must report.
+    isolation: str = "namespace"
+    transport: str = "unix"
+    has_users: bool = True
+    unenforced: tuple = ()
+
+
+SMALL = {"memory_mb": 256, "disk_mb": 64}
+NO_CGROUPS = ("cpus", "memory_mb")
+EMULATED = {"isolation": "emulated-vm", "transport": "serial"}
+
+ON_HOST = [
+    Target("namespace-root", "namespace"),
+    Target(
+        "namespace-user", "namespace", users.with_one_uid, has_users=False, unenforced=NO_CGROUPS
+    ),
+    Target("namespace-subuids", "namespace", users.with_subuids, unenforced=NO_CGROUPS),
+    Target("microvm-root", "microvm", **EMULATED),
+    Target("microvm-user", "microvm", users.with_one_uid, "core", **EMULATED),
+]
+
+IN_THE_RIG = [
+    Target("kvm-vsock", "microvm", share="core", isolation="kvm", transport="vsock"),
+    Target("kvm-serial", "microvm", share="none", isolation="kvm", transport="serial"),
+    Target("cgroup2-root", "namespace", share="core"),
+    Target("cgroup2-user", "namespace", users.with_delegated_cgroup, "core", has_users=False),
+]
+
+TARGETS = IN_THE_RIG if IN_RIG else ON_HOST
+
+
+def deploy(target, site, folder):
+    """A node whose default backend is the target's. Without root, the user is whoever we are."""
+    if not users.IS_ROOT and target.user is not users.with_one_uid:
+        pytest.skip(f"only root can set up the target {target.name}")
+
+    folder.mkdir(exist_ok=True)
+    folder.chmod(0o755)
+    if users.IS_ROOT and target.user:
+        site = target.user(site, folder)
+    return Node(site, folder / "home", config_for(target), {"HOST_CANARY": "canary"})
+
+
+def config_for(target):
+    config = settings()
+
+    # In the rig, a snapshot of a second shape would take another minute.
+    config["defaults"] = {"backend": target.backend, **(SMALL if IN_RIG else {})}
+    if target.isolation != "kvm":
+        config["plugins"]["microvm"] = {"accelerator": "tcg"}
+    if target.transport != "vsock":
+        config["plugins"]["vsock"] = {"enabled": False}
+    return config

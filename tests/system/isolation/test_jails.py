@@ -1,0 +1,119 @@
+"""What the host's /proc says of all that runs in a jail: daemons, workloads and VMMs."""
+
+import os
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+from harness import users
+from harness.host import read_proc, status
+from harness.probes import MIB, count_processes, jailed_processes
+from harness.waiting import eventually
+
+pytestmark = pytest.mark.core
+
+NAMESPACES = ("user", "mnt", "pid", "net", "ipc", "uts", "cgroup")
+SECCOMP_FILTER = "2"
+
+# chown, dac_override, fowner, fsetid, kill, setgid, setuid, setpcap, net_bind_service, sys_chroot
+# and setfcap: what installing packages takes.
+PACKAGING = sum(1 << bit for bit in (0, 1, 3, 4, 5, 6, 7, 8, 10, 18, 31))
+CAPABILITIES = {"namespace": PACKAGING, "microvm": 0}
+
+
+@pytest.fixture(scope="module")
+def busy_nodes():
+    """Keeps two sandboxes on each node, since looking changes nothing."""
+    sandboxes = {}
+    yield sandboxes
+    for pair in sandboxes.values():
+        for box in pair:
+            box.api.request("DELETE", box.path).ok(204)
+
+
+@pytest.fixture
+def inmates(node, busy_nodes):
+    if node not in busy_nodes:
+        busy_nodes[node] = box, _ = node.api.create(), node.api.create()
+        box.output("sleep 3000 &")
+        eventually(lambda: count_processes(box, "sleep"))
+
+    pids = jailed_processes(node.process)
+    assert len(pids) >= 2
+    return pids
+
+
+def namespace_of(pid, kind):
+    return Path(f"/proc/{pid}/ns/{kind}").readlink()
+
+
+def id_map(pid, kind):
+    return [tuple(map(int, line.split())) for line in read_proc(pid, f"{kind}_map").splitlines()]
+
+
+def cgroup_of(pid, controller):
+    """The folder, in the v1 hierarchy of the controller or else in v2."""
+    memberships = [line.split(":", 2) for line in read_proc(pid, "cgroup").splitlines()]
+    paths = {name: path for _, names, path in memberships for name in names.split(",")}
+    hierarchy = controller if controller in paths else ""
+    return Path(f"/sys/fs/cgroup/{hierarchy}{paths[hierarchy]}")
+
+
+def limit_of(pid, controller, *files):
+    paths = (cgroup_of(pid, controller) / name for name in files)
+    return int(next(filter(Path.exists, paths)).read_text().split()[0])
+
+
+def test_every_thread_is_filtered_and_can_gain_no_privilege(inmates, target):
+    threads = [task.name for pid in inmates for task in Path(f"/proc/{pid}/task").iterdir()]
+    for state in filter(None, map(status, threads)):
+        assert (state["Seccomp"], state["NoNewPrivs"]) == (SECCOMP_FILTER, "1"), state
+        for name in ("CapPrm", "CapEff", "CapInh", "CapAmb"):
+            assert int(state[name], 16) & ~CAPABILITIES[target.backend] == 0, state
+
+
+def test_no_namespace_is_shared_with_the_node_or_another_jail(node, inmates):
+    jails = {tuple(namespace_of(pid, kind) for kind in NAMESPACES) for pid in inmates}
+    assert len(jails) >= 2
+    for kind, values in zip(NAMESPACES, zip(*jails, strict=True), strict=True):
+        assert len({*values, namespace_of(node.process.pid, kind)}) == len(jails) + 1, kind
+
+
+def test_no_process_is_the_hosts_root_or_in_its_group(inmates):
+    for state in map(status, inmates):
+        assert "0" not in f"{state['Uid']} {state['Gid']} {state['Groups']}".split(), state
+
+
+@pytest.mark.parametrize("kind", ["uid", "gid"])
+def test_jails_map_only_the_ids_that_are_theirs(inmates, target, kind):
+    maps = list({namespace_of(pid, "user"): id_map(pid, kind) for pid in inmates}.values())
+
+    if target.user is None:
+        starts = sorted(start for ((_, start, _),) in maps)
+        assert all(ids == [(0, ids[0][1], users.IDS_PER_SANDBOX)] for ids in maps)
+        assert all(b - a >= users.IDS_PER_SANDBOX for a, b in pairwise([0, *starts]))
+    elif users.IS_ROOT:
+        others = [(1, users.FIRST_SUBUID, users.IDS_PER_SANDBOX - 1)]
+        expected = [(0, users.UID, 1), *(others if target.user is users.with_subuids else [])]
+        assert maps == [expected] * len(maps)
+    else:
+        own_id = os.geteuid() if kind == "uid" else os.getegid()
+        assert {ids[0] for ids in maps} == {(0, own_id, 1)}
+
+
+def test_each_jail_has_a_cgroup_of_its_own_with_limits(node, inmates, target):
+    if target.user in (users.with_one_uid, users.with_subuids):
+        pytest.skip("this target has no cgroups")
+
+    jails = {namespace_of(pid, "pid") for pid in inmates}
+    for controller in ("memory", "cpu", "pids"):
+        assert len({cgroup_of(pid, controller) for pid in inmates}) == len(jails), controller
+
+    # A VMM gets some room of its own.
+    memory = node.api.info()["defaults"]["memory_mb"] * MIB
+    extra_memory, cpus = (512 * MIB, 2) if target.backend == "microvm" else (0, 1)
+    for pid in inmates:
+        limit = limit_of(pid, "memory", "memory.max", "memory.limit_in_bytes")
+        assert memory <= limit <= memory + extra_memory
+        assert limit_of(pid, "cpu", "cpu.max", "cpu.cfs_quota_us") == cpus * 100_000
+        assert limit_of(pid, "pids", "pids.max") <= 2048

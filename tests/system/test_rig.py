@@ -1,0 +1,47 @@
+"""Runs the core of the conformance and isolation tests with real KVM, vsock and cgroup v2."""
+
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+from harness import users
+from harness.site import REPO
+from harness.targets import IN_THE_RIG
+from harness.waiting import IN_RIG
+
+pytestmark = pytest.mark.skipif(IN_RIG, reason="the rig does not nest")
+
+DEADLINE_SECONDS = 1800
+CACHE = "/mnt/cache"
+SUITES = ["tests/system/conformance", "tests/system/isolation"]
+REPORT = ["-rA", "--tb=short", "--durations=15"]
+HAND_OVER_CACHES = f'chown -R 0:0 {CACHE}; chown -R {users.UID}:{users.UID} /mnt/user-cache; "$@"'
+
+
+@pytest.fixture
+def seed(site, home):
+    """The rig has no network, so its users find the image and the kernel in their caches."""
+    ready = site.run(["run", "--backend", "microvm", "--", "true"], home)
+    assert ready.returncode == 0, ready.stderr
+
+    for cache, kinds in {"cache": ["images", "kernels"], "user-cache": ["images"]}.items():
+        folder = home / "seed" / cache
+        folder.mkdir(parents=True)
+        subprocess.run(["cp", "-a", *(site.cache / kind for kind in kinds), folder], check=True)
+    yield home / "seed"
+    shutil.rmtree(home / "seed")
+
+
+def test_the_core_passes_on_every_target_of_the_rig(seed):
+    rig = [REPO / "tests/rig/run", "--seed", seed, "--timeout", str(DEADLINE_SECONDS)]
+    rig += ["--env", f"CLOCHE_TEST_CACHE_DIR={CACHE}", "--", "sh", "-ec", HAND_OVER_CACHES, "sh"]
+    tests = [sys.executable, "-m", "pytest", "-m", "core or targets", *REPORT, *SUITES]
+    run = subprocess.run([*rig, *tests], cwd=REPO, stdout=subprocess.PIPE, text=True, check=False)
+    print(run.stdout)
+    assert run.returncode == 0
+
+    passed = re.findall(r"^PASSED \S+\[(\w+-\w+)", run.stdout, re.MULTILINE)
+    assert set(passed) == {target.name for target in IN_THE_RIG}
+    assert not re.search(r"^SKIPPED", run.stdout, re.MULTILINE)
