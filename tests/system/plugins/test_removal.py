@@ -1,0 +1,85 @@
+"""Removing a plugin's file removes its feature, and nothing else."""
+
+import dataclasses
+import shutil
+
+import pytest
+from harness.machines import write_config
+from harness.site import install
+from plugins.support import statuses
+
+# For each plugin: those that cannot run without it, and what their reason names.
+DEPENDENTS = {
+    "guest-client": {"microvm": "guest/1", "namespace": "guest/1", "pool": "backend/1"},
+    "images": {"microvm": "images/1", "namespace": "images/1", "pool": "backend/1"},
+    "serial": {"microvm": '"serial"'},
+    "unix": {"namespace": '"unix"'},
+    **{name: {} for name in ("http", "microvm", "namespace", "pool", "vsock")},
+}
+
+
+@pytest.fixture(scope="module")
+def complete(site, scratch):
+    home = site.own(scratch / "complete")
+    return statuses(site, home, write_config(home, {}))
+
+
+@pytest.fixture
+def without(site, home):
+    def remove(name):
+        reduced = dataclasses.replace(site, prefix=install(home / "product"))
+        (reduced.plugin_dir / f"{name}.so").unlink()
+        return reduced
+
+    yield remove
+    shutil.rmtree(home / "product")
+
+
+def run_on(site, home, backend):
+    return site.run(["run", "--backend", backend, "--", "echo", "works"], home)
+
+
+def test_every_plugin_is_tried_here(complete):
+    assert set(complete) == set(DEPENDENTS)
+
+
+@pytest.mark.parametrize("name", DEPENDENTS)
+def test_only_what_requires_it_is_skipped(without, complete, home, name):
+    found = statuses(without(name), home, write_config(home, {}))
+    assert set(found) == set(complete) - {name}
+
+    for other, plugin in found.items():
+        if need := DEPENDENTS[name].get(other):
+            assert plugin["state"] == "skipped"
+            assert need in plugin["reason"]
+        else:
+            assert plugin["state"] == complete[other]["state"]
+
+
+@pytest.mark.parametrize("name", ["microvm", "pool", "serial", "vsock"])
+def test_namespaces_work_without_it(without, home, name):
+    assert run_on(without(name), home, "namespace").stdout == b"works\n"
+
+
+@pytest.mark.parametrize("name", ["namespace", "unix"])
+def test_microvms_work_without_it(without, home, name):
+    assert run_on(without(name), home, "microvm").stdout == b"works\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "backend", "words"),
+    [
+        ("guest-client", "namespace", b"requires guest/1"),
+        ("images", "namespace", b"requires images/1"),
+        ("images", "auto", b"no backend works"),
+        ("http", "namespace", b'needs the plugin "http"'),
+        ("microvm", "microvm", b'no backend "microvm"'),
+        ("namespace", "namespace", b'no backend "namespace"'),
+        ("serial", "microvm", b'requires the plugin "serial"'),
+        ("unix", "namespace", b'requires the plugin "unix"'),
+    ],
+)
+def test_using_its_feature_says_what_is_missing(without, home, name, backend, words):
+    result = run_on(without(name), home, backend)
+    assert (result.returncode, result.stdout) == (125, b"")
+    assert words in result.stderr
