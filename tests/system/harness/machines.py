@@ -51,7 +51,7 @@ def machine_folder(node, sandbox):
 
 def kill_machines(node):
     """Kills from outside, as the host's out-of-memory killer would."""
-    pids = jailed_processes(node)
+    pids = jailed_processes(node.process)
     assert pids
     for pid in pids:
         try:
