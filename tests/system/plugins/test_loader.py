@@ -88,6 +88,7 @@ def test_an_unknown_setting_and_the_nearest(cause, home):
         ({"warm": "2"}, ['"plugins.pool.pools[0].warm"', "whole number"]),
         ({"warm": -1}, ['"plugins.pool.pools[0].warm"', "0"]),
         ({"warmup": ["true"]}, ['"plugins.pool.pools[0].warmup[0]"', "array"]),
+        ({"backend": "namespce"}, ['did you mean "namespace"']),
         ({"warm": 2, "warm_max": 1}, ["warm_max is below"]),
     ],
     ids=lambda value: str(value) if isinstance(value, dict) else "",
