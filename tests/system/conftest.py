@@ -3,6 +3,7 @@
 import functools
 import os
 import shutil
+import signal
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,6 +11,11 @@ from pathlib import Path
 import pytest
 from harness.site import Site, install
 from harness.targets import deploy
+
+
+def pytest_configure():
+    # Sandboxes outlive their node, so a run that is told to stop must still tear down.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -16,6 +16,11 @@ while (defined(my $child = fork)) { $child or sleep, exit; $count++ }
 syswrite STDOUT, join " ", $$, $count, $! + 0;
 """
 
+BACKGROUND_BOMB = """
+print($$), exit if fork;
+defined fork or open my $file, ">", "refused" while 1;
+"""
+
 
 def allocate(megabytes):
     return ["dd", "if=/dev/zero", "of=/dev/null", f"bs={megabytes}M", "count=1", "iflag=fullblock"]
@@ -77,11 +82,10 @@ def test_a_fork_bomb_ends_at_its_timeout(box):
 
 @pytest.mark.usefixtures("enforced")
 def test_a_fork_bomb_in_the_background_can_be_put_out(small):
-    bomb = "if (my $first = fork) { print $$ } else { fork while 1 }"
-    group = int(small.output(["perl", "-e", bomb]))
-    eventually(lambda: int(small.get("/proc/loadavg").body.split()[-1]) > 200)
+    group = int(small.output(["perl", "-e", BACKGROUND_BOMB]))
+    eventually(lambda: small.get("/work/refused").status == 200)
 
-    eventually(lambda: small.exec(f"kill -9 -{group}")["exit_code"] == 0)
+    small.output(f"kill -9 -{group}", timeout_seconds=30)
     eventually(lambda: count_processes(small, "perl") == 0)
 
 

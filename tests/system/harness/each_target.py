@@ -25,7 +25,11 @@ def pytest_generate_tests(metafunc):
 
 @pytest.fixture
 def node(node_for, target):
-    return node_for(target)
+    """What it logs during a test is shown if the test fails."""
+    running = node_for(target)
+    earlier = len(running.log())
+    yield running
+    print(running.log()[earlier:])
 
 
 @pytest.fixture
