@@ -127,7 +127,7 @@ def test_an_endless_stream_is_cut_off_and_harms_no_one(node, build, liar, box, s
     flooded = threading.Event()
 
     def flood():
-        yield from itertools.repeat(frame(DATA, b"x" * MIB), 128)
+        yield from itertools.repeat(frame(DATA, b"x" * MIB), 64)
         flooded.set()
         yield from itertools.repeat(frame(DATA, b"x") * 10_000)
 

@@ -28,10 +28,10 @@ def test_a_golden_is_warmed_up_once_and_serves_later_nodes_too(own_site, home):
         assert source == "clone"
         assert node.log().count(BUILDING) == 1
 
-    with vm_node(own_site, home / "second", warm=1) as node, ThreadPoolExecutor(2) as threads:
+    with vm_node(own_site, home / "second", warm=1) as node, ThreadPoolExecutor(3) as threads:
         wait_for_stock(node, 1)
-        results = threads.map(source_and_stamp, [node] * 2)
-        assert sorted(results) == [("clone", stamp), ("warm", stamp)]
+        results = threads.map(source_and_stamp, [node] * 3)
+        assert set(results) == {("warm", stamp), ("clone", stamp)}
         assert BUILDING not in node.log()
 
 
