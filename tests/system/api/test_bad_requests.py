@@ -138,7 +138,7 @@ def test_bad_framing_is_refused(api, fields, body):
         (b"command=true", "invalid JSON"),
         (b'{"command": "true"', "invalid JSON"),
         (b'{"command": "\xff"}', "invalid JSON"),
-        (b'{"command": "true", "timeout_seconds": 1e999}', "1e999"),
+        (b'{"command": "true", "timeout_seconds": 1e999}', '"timeout_seconds" must be at most'),
         (b"[" * 100_000, "32 levels"),
         (b'["true"]', "must be an object"),
         (b"{}", '"argv" or "command"'),

@@ -51,12 +51,12 @@ def test_connection_close_is_honoured(api):
 
 
 def test_idle_seconds_closes_silent_connections_but_not_waiting_ones(site, home):
-    with plain_node(site, home, http={"idle_seconds": 1}) as node:
-        with Wire(node.api) as silent, Wire(node.api) as unfinished:
-            unfinished.send(b"GET /healthz HTTP/1.1\r\n")
-            assert node.api.create().output("sleep 1.5; echo late") == "late\n"
-            assert silent.is_closed_by_node()
-            assert unfinished.is_closed_by_node()
+    node = plain_node(site, home, http={"idle_seconds": 1})
+    with node, Wire(node.api) as silent, Wire(node.api) as unfinished:
+        unfinished.send(b"GET /healthz HTTP/1.1\r\n")
+        assert node.api.create().output("sleep 1.5; echo late") == "late\n"
+        assert silent.is_closed_by_node()
+        assert unfinished.is_closed_by_node()
 
 
 def test_a_connection_over_the_limit_waits_for_one_to_close(site, home):
