@@ -10,7 +10,7 @@ add_library(cloche-loader STATIC
   loader/schema_check.cc)
 target_link_libraries(cloche-loader
   PUBLIC cloche-core-config cloche-host
-  PRIVATE Boost::filesystem valijson)
+  PRIVATE Boost::filesystem nlohmann_json::nlohmann_json valijson)
 
 add_subdirectory(sandboxes)
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
@@ -42,16 +41,10 @@ void write_log(cloche_log_level level, const char* source, const char* text) {
     return;
   }
 
-  std::string line = log.style == LogStyle::kServer ? concat(source, ": ") : "";
-  for (const char letter : std::string_view(text)) {
-    if (letter == '\n') {
-      line += "\n    ";
-    } else if (std::iscntrl(static_cast<unsigned char>(letter)) != 0) {
-      line += "\\x" + to_hex({&letter, 1});
-    } else {
-      line += letter;
-    }
-  }
+  std::vector<std::string> lines;
+  std::ranges::transform(split(text, "\r\n"), std::back_inserter(lines), printable);
+  const std::string line =
+      concat(log.style == LogStyle::kServer ? concat(source, ": ") : "", join(lines, "\n    "));
   log.logger.log(kLevels.at(std::min(level, CLOCHE_LOG_ERROR)), spdlog::string_view_t(line));
 }
 

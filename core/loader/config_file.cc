@@ -15,15 +15,28 @@ using Json = nlohmann::json;
   throw Error(Code::kInvalidArgument, message);
 }
 
-bool follows_comma(std::string_view text, std::size_t position) {
-  const std::string_view before = trim(text.substr(0, position));
-  return position < text.size() && (text[position] == '}' || text[position] == ']') &&
-         before.ends_with(',');
+// The parser's complaint is "[an internal number] where and what; last read: raw bytes".
+std::string explain(std::string_view complaint) {
+  const auto has = [complaint](std::string_view words) {
+    return complaint.find(words) != std::string_view::npos;
+  };
+  const bool after_comma = has("unexpected '}'; expected string literal") ||
+                           has("unexpected ']'; expected '[', '{', or a literal");
+
+  const std::string_view rest = complaint.substr(complaint.find("] ") + 2);
+  return concat(rest.substr(0, rest.find("; last read")),
+                after_comma ? "; remove the trailing comma" : "",
+                has("UTF-8") ? "; save the file as UTF-8" : "");
+}
+
+// Nothing but space, comments and a byte order mark.
+bool is_blank(const std::string& text) {
+  return Json::accept(text + "\n{}", true);
 }
 
 Json parse(const std::string& text) {
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    refuse("the file is in UTF-16; save it as UTF-8");
+  if (text.find('\0') != std::string::npos) {
+    refuse("the file has NUL bytes, as UTF-16 does; save it as UTF-8");
   }
 
   // The parser alone would let the second of two equal keys silently win.
@@ -43,10 +56,9 @@ Json parse(const std::string& text) {
   };
 
   try {
-    return trim(text).empty() ? Json::object() : Json::parse(text, check_event, true, true);
+    return is_blank(text) ? Json::object() : Json::parse(text, check_event, true, true);
   } catch (const Json::parse_error& error) {
-    refuse(concat(describe_syntax_error(error),
-                  follows_comma(text, error.byte - 1) ? "; remove the trailing comma" : ""));
+    refuse(explain(error.what()));
   }
 }
 

@@ -1,7 +1,11 @@
 #include "core/loader/library.h"
 
 #include <dlfcn.h>
+#include <elf.h>
+#include <fcntl.h>
 #include <unistd.h>
+
+#include <cstring>
 
 #include <boost/dll/shared_library.hpp>
 
@@ -19,10 +23,26 @@ constexpr std::size_t kSmallestDescriptor = offsetof(cloche_plugin, destroy) + s
   throw Error(Code::kInvalidArgument, concat(path, " ", complaint));
 }
 
+// The dynamic loader would map the missing part, and crash on touching it.
+void require_whole(const Path& path) {
+  const Fd file = open_file(path, O_RDONLY);
+  Elf64_Ehdr header{};
+  const bool is_elf = ::read(file.get(), &header, sizeof header) == sizeof header &&
+                      std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0;
+
+  // Linkers put the section table last.
+  const std::uintmax_t expected =
+      header.e_shoff + std::uintmax_t{header.e_shnum} * header.e_shentsize;
+  if (is_elf && header.e_ident[EI_CLASS] == ELFCLASS64 &&
+      std::filesystem::file_size(path) < expected) {
+    refuse(path, concat("is truncated: it should have ", expected, " bytes; copy it again"));
+  }
+}
+
 const cloche_plugin& find_descriptor(const Path& path) {
   namespace dll = boost::dll;
 
-  check(::access(path.c_str(), R_OK), "read ", path);
+  require_whole(path);
 
   dll::shared_library library;
   try {

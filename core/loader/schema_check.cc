@@ -7,6 +7,7 @@
 #include <valijson/validator.hpp>
 
 #include "cloche/error.h"
+#include "cloche/json_reader.h"
 
 namespace cloche::core {
 namespace {
@@ -14,9 +15,37 @@ namespace {
 using Json = nlohmann::json;
 using Adapter = valijson::adapters::NlohmannJsonAdapter;
 
-// The validator would find unknown keys too, but it cannot suggest the one that was meant.
-void check_keys(const Json& value, const Json& described, const Json& root,
-                const std::string& place) {
+// The reader has the right words for a value of the wrong type, or one that is not in an enum.
+void check_kind(const Json& value, const Json& schema, const std::string& place) {
+  const Json type = schema.value("type", Json());
+  const Json choices = schema.value("enum", Json::array());
+  const bool has_names = !choices.empty() && std::ranges::all_of(choices, &Json::is_string);
+
+  const auto examine = [&](const JsonValue& member) {
+    const auto nothing = [](const JsonValue&) {};
+    if (has_names) {
+      std::ignore = member.one_of(choices.get<std::vector<std::string_view>>());
+    } else if (type == "string") {
+      std::ignore = member.string();
+    } else if (type == "integer") {
+      std::ignore = member.integer();
+    } else if (type == "number") {
+      std::ignore = member.number();
+    } else if (type == "boolean") {
+      std::ignore = member.boolean();
+    } else if (type == "array") {
+      member.for_each_item(nothing);
+    } else if (type == "object") {
+      member.for_each_member(nothing);
+    }
+  };
+  JsonValue::parse(Json{{place, value}}.dump(), UnknownKeys::kIgnore,
+                   [&](const JsonValue& holder) { holder.for_each_member(examine); });
+}
+
+// The validator would find these mistakes too, but it cannot say what was meant.
+void check_shape(const Json& value, const Json& described, const Json& root,
+                 const std::string& place) {
   if (!described.is_object()) {
     return;
   }
@@ -24,9 +53,10 @@ void check_keys(const Json& value, const Json& described, const Json& root,
   const Json& schema =
       reference.starts_with('#') ? root.at(Json::json_pointer(reference.substr(1))) : described;
 
+  check_kind(value, schema, place);
   if (value.is_array() && schema.contains("items")) {
     for (std::size_t index = 0; index < value.size(); ++index) {
-      check_keys(value[index], schema["items"], root, concat(place, "[", index, "]"));
+      check_shape(value[index], schema["items"], root, concat(place, "[", index, "]"));
     }
   }
   if (!value.is_object()) {
@@ -48,7 +78,7 @@ void check_keys(const Json& value, const Json& described, const Json& root,
       throw Error(Code::kInvalidArgument,
                   concat(quote(below), " is not a known key; ", suggest(key, known)));
     }
-    check_keys(member, properties.value(key, others), root, below);
+    check_shape(member, properties.value(key, others), root, below);
   }
 }
 
@@ -81,7 +111,7 @@ void check_against_schema(std::string_view settings, std::string_view schema,
   try {
     const Json value = Json::parse(settings);
     const Json root = Json::parse(schema);
-    check_keys(value, root, root, place);
+    check_shape(value, root, root, place);
     check_values(value, root, place);
   } catch (const Error&) {
     throw;

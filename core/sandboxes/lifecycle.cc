@@ -13,6 +13,8 @@ namespace {
 
 using api::SandboxState;
 
+constexpr auto kSupervisionDelay = std::chrono::milliseconds(5);
+
 std::optional<std::int64_t> expiry_after(double ttl_seconds) {
   if (ttl_seconds == 0) {
     return std::nullopt;
@@ -54,8 +56,10 @@ Task<> Lifecycle::recover() {
   for (const std::string& backend : backends) {
     co_await call(backend, api::backend::kAdopt, kept[backend]);
   }
+
+  // At once, so that no client is told of a sandbox that ended while no node ran.
+  places_taken_ = std::ssize(running);
   for (const EntryPtr& entry : running) {
-    ++places_taken_;
     supervise(entry);
   }
 }
@@ -82,7 +86,7 @@ Task<EntryPtr> Lifecycle::create(const api::CreateCall& request) {
   EntryPtr entry = co_await admit(request, std::move(record));
   if (entry->record.state == SandboxState::kCreating) {
     co_await or_undo(launch(entry, ttl_seconds), abandon(entry));
-    supervise(entry);
+    supervise_soon(entry);
     publish("created", entry->record);
   }
   co_return entry;
@@ -92,9 +96,7 @@ void Lifecycle::renew(const EntryPtr& entry, double ttl_seconds) {
   Record record = entry->record;
   record.expires_ms = expiry_after(checked_ttl(ttl_seconds));
   table_->save(entry, std::move(record));
-
-  tasks_->cancel(entry->lease_task);
-  entry->lease_task = tasks_->spawn(expire_when_due(entry));
+  restart_lease(entry);
 }
 
 Task<> Lifecycle::remove(EntryPtr entry) {
@@ -160,12 +162,12 @@ Task<> Lifecycle::launch(EntryPtr entry, double ttl_seconds) {
   }
 
   // From here on, abandon() has a machine to destroy.
-  entry->record.machine = machine;
+  entry->record.machine = std::move(machine);
 
   Record record = entry->record;
-  record.id = machine->id;
+  record.id = record.machine->id;
   record.state = SandboxState::kRunning;
-  record.isolation = machine->isolation;
+  record.isolation = record.machine->isolation;
   record.expires_ms = expiry_after(ttl_seconds);
   table_->save(entry, std::move(record));
 
@@ -190,13 +192,36 @@ void Lifecycle::forget(const EntryPtr& entry) {
   }
 }
 
+void Lifecycle::supervise_soon(const EntryPtr& entry) {
+  unsupervised_.push_back(entry);
+  if (unsupervised_.size() == 1) {
+    tasks_->spawn(start_supervision());
+  }
+}
+
+// Not at once, because a create is nearly always followed by a command that should go first.
+Task<> Lifecycle::start_supervision() {
+  co_await sleep_for(kSupervisionDelay);
+  for (const EntryPtr& entry : std::exchange(unsupervised_, {})) {
+    if (entry->is_live()) {
+      supervise(entry);
+    }
+  }
+}
+
 void Lifecycle::supervise(const EntryPtr& entry) {
-  entry->lease_task = tasks_->spawn(expire_when_due(entry));
   entry->watch_task = tasks_->spawn(notice_loss(entry));
+  if (entry->is_live()) {
+    restart_lease(entry);
+  }
+}
+
+void Lifecycle::restart_lease(const EntryPtr& entry) {
+  tasks_->cancel(entry->lease_task);
+  entry->lease_task = tasks_->spawn(expire_when_due(entry));
 }
 
 Task<> Lifecycle::expire_when_due(EntryPtr entry) {
-  co_await yield();  // The reply goes out first.
   const std::optional<std::int64_t> expires_ms = entry->record.expires_ms;
   if (!expires_ms) {
     co_return;
@@ -212,7 +237,6 @@ Task<> Lifecycle::expire_when_due(EntryPtr entry) {
 }
 
 Task<> Lifecycle::notice_loss(EntryPtr entry) {
-  co_await yield();
   const api::MachineEnd ending = co_await call_backend(entry->record, api::backend::kWait);
   co_await end(entry, SandboxState::kLost, ending.cause);
 }

@@ -44,7 +44,10 @@ class Lifecycle {
   Task<> abandon(EntryPtr entry);
   void forget(const EntryPtr& entry);
 
+  void supervise_soon(const EntryPtr& entry);
+  Task<> start_supervision();
   void supervise(const EntryPtr& entry);
+  void restart_lease(const EntryPtr& entry);
   Task<> expire_when_due(EntryPtr entry);
   Task<> notice_loss(EntryPtr entry);
   Task<> end(EntryPtr entry, api::SandboxState state, std::optional<std::string> cause);
@@ -59,6 +62,7 @@ class Lifecycle {
 
   std::int64_t places_taken_ = 0;
   Signal place_freed_;
+  std::vector<EntryPtr> unsupervised_;
   std::vector<std::string> listeners_;
 };
 

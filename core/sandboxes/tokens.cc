@@ -3,7 +3,6 @@
 #include "cloche/environment.h"
 #include "cloche/error.h"
 #include "cloche/random.h"
-#include "libs/crypto/crypto.h"
 
 namespace cloche::core {
 namespace {
@@ -30,14 +29,14 @@ std::string kept_secret(const std::optional<Path>& folder, const char* name) {
 Tokens::Tokens(const std::optional<std::string>& admin_token, const std::optional<Path>& data_dir)
     : admin_token_(admin_token ? std::string(trim(*admin_token))
                                : kept_secret(data_dir, kTokenFile)),
-      key_(kept_secret(data_dir, "token-key")) {
+      mac_(kept_secret(data_dir, "token-key")) {
   if (admin_token_.empty()) {
     throw Error(Code::kInvalidArgument, "CLOCHE_TOKEN is blank; unset it to have a token made");
   }
 }
 
 std::string Tokens::for_sandbox(std::string_view id) const {
-  return concat(id, "_", hmac_sha256(key_, id).substr(0, kMacDigits));
+  return concat(id, "_", mac_.of(id).substr(0, kMacDigits));
 }
 
 api::Caller Tokens::authenticate(std::string_view token) const {

@@ -10,6 +10,7 @@
 
 #include "cloche/api/sandboxes.h"
 #include "cloche/files.h"
+#include "libs/crypto/crypto.h"
 
 namespace cloche::core {
 
@@ -26,7 +27,7 @@ class Tokens {
 
  private:
   std::string admin_token_;
-  std::string key_;
+  Hmac mac_;
 };
 
 void require_admin(const api::Caller& caller);

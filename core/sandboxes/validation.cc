@@ -63,6 +63,10 @@ void validate(const api::CreateCall& create) {
     validate_text(value, kMaxLabelBytes, concat("the label ", quote(name)));
   }
   if (create.idempotency_key) {
+    if (create.idempotency_key->empty()) {
+      throw Error(Code::kInvalidArgument,
+                  "the idempotency key is empty; give one, or leave it out");
+    }
     limit(create.idempotency_key->size(), kMaxIdempotencyKeyBytes, "the idempotency key");
   }
 }

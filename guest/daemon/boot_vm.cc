@@ -124,6 +124,9 @@ void fence_workload(Guest& guest, std::int64_t free_bytes) {
   write_setting("/proc/sys/kernel/threads-max", concat(4 * kMaxWorkloadTasks));
   write_setting("/proc/self/oom_score_adj", "-1000");
 
+  // As on the other backends, what counts is memory that is used, not memory that is reserved.
+  write_setting("/proc/sys/vm/overcommit_memory", "1");
+
   guest.workload_cgroup = open_file(cgroup / "cgroup.procs", O_WRONLY);
   guest.oom_counter = open_file(cgroup / "memory.events", O_RDONLY);
 }

@@ -17,7 +17,7 @@ inline constexpr rlim_t kMaxWorkloadTasks = 1024;
 // Files that say who the guest is. They lie over the image's own, and are not on its disk.
 struct IdentityFiles {
   Fd hostname;
-  Fd hosts;
+
   Fd machine_id;
   Fd boot_id;
 };

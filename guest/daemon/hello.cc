@@ -39,6 +39,21 @@ void rewrite(const Fd& file, const std::string& content) {
   check(::ftruncate(file.get(), std::ssize(content)), "write an identity file");
 }
 
+// People edit this file, so it is the image's own, and only one line of it is ours.
+void add_to_hosts(const std::string& hostname) {
+  constexpr std::string_view kOwnAddress = "127.0.1.1 ";
+  const Fd file = open_file("/etc/hosts", O_RDWR | O_CREAT, 0644);
+  const std::string old = read_to_end(file.get());
+
+  std::string hosts = old.empty() ? "127.0.0.1 localhost\n::1 localhost\n" : "";
+  for (const std::string_view line : split(old, "\n")) {
+    if (!line.starts_with(kOwnAddress)) {
+      hosts += concat(line, "\n");
+    }
+  }
+  rewrite(file, concat(hosts, kOwnAddress, hostname, "\n"));
+}
+
 }  // namespace
 
 wire::Reply greet(const wire::Hello& hello, const Guest& guest, Board& board) {
@@ -50,10 +65,9 @@ wire::Reply greet(const wire::Hello& hello, const Guest& guest, Board& board) {
   }
 
   rewrite(guest.identity.hostname, hostname + "\n");
-  rewrite(guest.identity.hosts,
-          concat("127.0.0.1 localhost\n::1 localhost\n127.0.1.1 ", hostname, "\n"));
   rewrite(guest.identity.machine_id, hello.machine_id() + "\n");
   rewrite(guest.identity.boot_id, hello.boot_id() + "\n");
+  add_to_hosts(hostname);
 
   board.has_vsock_key = hello.vsock_key().copy(board.vsock_key.data(), board.vsock_key.size()) ==
                         board.vsock_key.size();

@@ -31,7 +31,7 @@ IdentityFiles cover_identity_files() {
   mount_at(kShm, "tmpfs", "tmpfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, "size=1m");
   IdentityFiles files{
       .hostname = cover_with_new_file("/etc/hostname"),
-      .hosts = cover_with_new_file("/etc/hosts"),
+
       .machine_id = cover_with_new_file("/etc/machine-id"),
       .boot_id = cover_with_new_file("/proc/sys/kernel/random/boot_id"),
   };

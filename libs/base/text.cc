@@ -92,16 +92,27 @@ std::string from_hex(std::string_view hex) {
   return bytes;
 }
 
-std::string quote(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char letter : text.substr(0, kMaxQuoted)) {
-    if (std::iscntrl(static_cast<unsigned char>(letter)) != 0) {
-      quoted += "\\x" + to_hex({&letter, 1});
+std::string printable(std::string_view text) {
+  const auto byte = [text](std::size_t index) { return static_cast<unsigned char>(text[index]); };
+  const auto starts_c1 = [&](std::size_t index) {
+    return index + 1 < text.size() && byte(index) == 0xC2 && byte(index + 1) >= 0x80 &&
+           byte(index + 1) < 0xA0;
+  };
+
+  std::string safe;
+  for (std::size_t index = 0; index < text.size(); ++index) {
+    if (std::iscntrl(byte(index)) != 0 || starts_c1(index) || (index > 0 && starts_c1(index - 1))) {
+      safe += "\\x" + to_hex(text.substr(index, 1));
     } else {
-      quoted += letter;
+      safe += text[index];
     }
   }
-  return quoted + (text.size() > kMaxQuoted ? "...\"" : "\"");
+  return safe;
+}
+
+std::string quote(std::string_view text) {
+  return concat('"', printable(text.substr(0, kMaxQuoted)), text.size() > kMaxQuoted ? "..." : "",
+                '"');
 }
 
 std::string suggest(std::string_view word, std::span<const std::string> known) {

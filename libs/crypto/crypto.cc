@@ -7,7 +7,6 @@
 
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
-#include <openssl/hmac.h>
 
 #include "cloche/error.h"
 
@@ -67,10 +66,24 @@ std::string sha256_of_file(const Path& path) {
   return hash.finish();
 }
 
-std::string hmac_sha256(std::string_view key, std::string_view message) {
+Hmac::Hmac(std::string_view key) : context_(nullptr, ::EVP_MAC_CTX_free) {
+  const std::unique_ptr<EVP_MAC, void (*)(EVP_MAC*)> algorithm(
+      ::EVP_MAC_fetch(nullptr, "HMAC", nullptr), ::EVP_MAC_free);
+  expect(algorithm != nullptr);
+  context_.reset(::EVP_MAC_CTX_new(algorithm.get()));
+
+  std::string digest = "SHA256";
+  const std::array settings{::OSSL_PARAM_construct_utf8_string("digest", digest.data(), 0),
+                            ::OSSL_PARAM_construct_end()};
+  expect(context_ &&
+         ::EVP_MAC_init(context_.get(), as_bytes(key.data()), key.size(), settings.data()) == 1);
+}
+
+std::string Hmac::of(std::string_view message) const {
   Digest digest{};
-  expect(::HMAC(::EVP_sha256(), key.data(), static_cast<int>(key.size()), as_bytes(message.data()),
-                message.size(), as_bytes(digest.data()), nullptr) != nullptr);
+  expect(::EVP_MAC_init(context_.get(), nullptr, 0, nullptr) == 1 &&
+         ::EVP_MAC_update(context_.get(), as_bytes(message.data()), message.size()) == 1 &&
+         ::EVP_MAC_final(context_.get(), as_bytes(digest.data()), nullptr, digest.size()) == 1);
   return to_hex({digest.data(), digest.size()});
 }
 

@@ -1,16 +1,30 @@
 // The little that Cloche needs from OpenSSL. Digests are in hex.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 
 #include "cloche/files.h"
 
+struct evp_mac_ctx_st;
+
 namespace cloche {
 
 std::string sha256(std::string_view bytes);
 std::string sha256_of_file(const Path& path);
-std::string hmac_sha256(std::string_view key, std::string_view message);
+
+// HMAC-SHA256 under one key. Setting a key up costs several times what using it does.
+class Hmac {
+ public:
+  explicit Hmac(std::string_view key);
+
+  // For one thread at a time.
+  [[nodiscard]] std::string of(std::string_view message) const;
+
+ private:
+  std::unique_ptr<evp_mac_ctx_st, void (*)(evp_mac_ctx_st*)> context_;
+};
 
 // Takes the same time wherever the two differ.
 bool secrets_equal(std::string_view left, std::string_view right);

@@ -73,6 +73,20 @@ bool switch_on(const Path& cgroup, std::string_view controller) {
   }
 }
 
+// A service with a delegated cgroup starts out in it, and has to move to a leaf.
+bool step_aside(const Path& own) {
+  if (try_read_file(own / "cgroup.procs") != concat(::getpid(), "\n")) {
+    return false;
+  }
+  try {
+    make_private_dirs(own / "node");
+    write_setting(own / "node/cgroup.procs", "0");
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 std::optional<Path> find_v2_parent(const Place& place) {
   for (Path cgroup = place.own;; cgroup = cgroup.parent_path()) {
     if (is_writable(cgroup) && is_writable(cgroup / "cgroup.procs") &&
@@ -80,7 +94,8 @@ std::optional<Path> find_v2_parent(const Place& place) {
       return cgroup;
     }
     if (cgroup == place.top) {
-      return std::nullopt;
+      return step_aside(place.own) && switch_on(place.own, "memory") ? std::optional(place.own)
+                                                                     : std::nullopt;
     }
   }
 }

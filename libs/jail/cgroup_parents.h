@@ -14,6 +14,7 @@ namespace cloche::jail {
 //
 // In v1 that is our own cgroup. In v2 a cgroup with processes cannot have limited children, so it
 // is the nearest ancestor that we may write to and that can have the memory controller switched on.
+// Failing that, if we are alone in our own, we move to a child of it.
 std::map<std::string, CgroupParent> find_cgroup_parents(std::string_view mounts,
                                                         std::string_view memberships);
 

@@ -1,3 +1,3 @@
 add_library(cloche-json STATIC json_reader.cc json_writer.cc)
 target_include_directories(cloche-json PUBLIC include)
-target_link_libraries(cloche-json PUBLIC cloche-base nlohmann_json::nlohmann_json)
+target_link_libraries(cloche-json PUBLIC cloche-base PRIVATE Boost::headers)

@@ -1,29 +1,76 @@
 #include "cloche/json_reader.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
-#include <nlohmann/json.hpp>
+// Compiled in, since both static programs and shared objects link this.
+#include <boost/json/src.hpp>
 
 #include "cloche/error.h"
 
 namespace cloche {
 namespace {
 
+namespace json = boost::json;
+
 // Beyond this, a double no longer holds every whole number.
 constexpr double kMaxWhole = 9007199254740992.0;
+
+// Most messages fit, and are then parsed without a single allocation.
+using Scratch = std::array<unsigned char, 4096>;
+
+[[noreturn]] void throw_too_deep() {
+  throw Error(Code::kInvalidArgument,
+              concat("the JSON nests deeper than ", kMaxJsonDepth, " levels"));
+}
+
+[[noreturn]] void throw_syntax_error(std::string_view text, std::size_t position,
+                                     const json::error_code& error) {
+  if (error == json::error::too_deep) {
+    throw_too_deep();
+  }
+
+  const std::string_view before = text.substr(0, position);
+  const std::size_t column = before.size() - (before.rfind('\n') + 1) + 1;
+  const std::string_view found = text.substr(before.size(), 20);
+  throw Error(Code::kInvalidArgument,
+              concat("invalid JSON at line ", std::ranges::count(before, '\n') + 1, ", column ",
+                     column, ": ", error.message(), found.empty() ? "" : " at " + quote(found)));
+}
+
+std::string_view type_of(const json::value& value) {
+  if (value.is_number()) {
+    return "number";
+  }
+  return value.is_bool() ? "boolean" : json::to_string(value.kind());
+}
 
 }  // namespace
 
 void JsonValue::parse(std::string_view text, UnknownKeys unknown_keys, const Visit& visit) {
-  JsonExtent().feed(text);
-
-  nlohmann::json document;
-  try {
-    document = nlohmann::json::parse(text);
-  } catch (const nlohmann::json::exception& error) {
-    throw Error(Code::kInvalidArgument, concat("invalid JSON: ", describe_syntax_error(error)));
+  if (constexpr std::string_view kByteOrderMark = "\uFEFF"; text.starts_with(kByteOrderMark)) {
+    text.remove_prefix(kByteOrderMark.size());
   }
-  visit(JsonValue(document, unknown_keys));
+
+  Scratch for_values;  // NOLINT(*-member-init)
+  Scratch for_parser;  // NOLINT(*-member-init)
+  json::monotonic_resource memory(for_values.data(), for_values.size());
+  json::parse_options options;
+  // What a person sent may be wrapped in a few more levels on its way between plugins.
+  options.max_depth = unknown_keys == UnknownKeys::kRefuse ? kMaxJsonDepth : 2 * kMaxJsonDepth;
+  json::stream_parser parser({}, options, for_parser.data(), for_parser.size());
+  parser.reset(&memory);
+
+  json::error_code error;
+  const std::size_t used = parser.write(text.data(), text.size(), error);
+  if (!error) {
+    parser.finish(error);
+  }
+  if (error) {
+    throw_syntax_error(text, used, error);
+  }
+  visit(JsonValue(parser.release(), unknown_keys));
 }
 
 bool JsonValue::is_null() const {
@@ -31,47 +78,47 @@ bool JsonValue::is_null() const {
 }
 
 bool JsonValue::has(std::string_view key) const {
-  return value_->contains(key);
+  return value_->get_object().contains(key);
 }
 
 bool JsonValue::boolean() const {
-  expect(value_->is_boolean(), "true or false");
-  return value_->get<bool>();
+  expect(value_->is_bool(), "true or false");
+  return value_->get_bool();
 }
 
 std::int64_t JsonValue::integer() const {
   expect(value_->is_number(), "a whole number");
-  const auto value = value_->get<double>();
+  const double value = number();
   if (value != std::trunc(value) || std::abs(value) > kMaxWhole) {
-    refuse(concat("must be a whole number of at most 15 digits, not ", dump()));
+    refuse("must be a whole number of at most 15 digits");
   }
   return static_cast<std::int64_t>(value);
 }
 
 double JsonValue::number() const {
   expect(value_->is_number(), "a number");
-  return value_->get<double>();
+  return value_->to_number<double>();
 }
 
-const std::string& JsonValue::string() const {
+std::string_view JsonValue::string() const {
   expect(value_->is_string(), "a string");
-  return value_->get_ref<const std::string&>();
+  return value_->get_string().subview();
 }
 
 void JsonValue::for_each_item(const Visit& visit) const {
   expect(value_->is_array(), "an array");
-  for (std::size_t index = 0; index < value_->size(); ++index) {
-    JsonValue item = child((*value_)[index]);
-    item.index_ = index;
+  for (std::size_t index = 0; const json::value& value : value_->get_array()) {
+    JsonValue item = child(value);
+    item.index_ = index++;
     visit(item);
   }
 }
 
 void JsonValue::for_each_member(const Visit& visit) const {
   expect(value_->is_object(), "an object");
-  for (const auto& [key, value] : value_->get_ref<const nlohmann::json::object_t&>()) {
-    JsonValue member = child(value);
-    member.key_ = key;
+  for (const json::key_value_pair& pair : value_->get_object()) {
+    JsonValue member = child(pair.value());
+    member.key_ = pair.key();
     visit(member);
   }
 }
@@ -90,15 +137,15 @@ void JsonValue::check_range(double minimum, double maximum) const {
     return;
   }
   if (number() < minimum) {
-    refuse(concat("must be at least ", std::llround(minimum), ", not ", dump()));
+    refuse(concat("must be at least ", std::llround(minimum)));
   }
   if (number() > maximum) {
-    refuse(concat("must be at most ", std::llround(maximum), ", not ", dump()));
+    refuse(concat("must be at most ", std::llround(maximum)));
   }
 }
 
 std::string JsonValue::dump() const {
-  return value_->dump();
+  return json::serialize(*value_);
 }
 
 void JsonValue::refuse(std::string_view complaint) const {
@@ -106,7 +153,7 @@ void JsonValue::refuse(std::string_view complaint) const {
               concat(parent_ != nullptr ? quote(place()) : "the message", " ", complaint));
 }
 
-JsonValue JsonValue::child(const nlohmann::json& value) const {
+JsonValue JsonValue::child(const json::value& value) const {
   JsonValue child(value, unknown_keys_);
   child.parent_ = this;
   return child;
@@ -125,7 +172,7 @@ std::string JsonValue::place() const {
 
 void JsonValue::expect(bool matches, std::string_view type) const {
   if (!matches) {
-    refuse(concat("must be ", type, ", not a JSON ", value_->type_name()));
+    refuse(concat("must be ", type, ", not a JSON ", type_of(*value_)));
   }
 }
 
@@ -141,18 +188,10 @@ std::size_t JsonExtent::feed(std::string_view piece) {
     } else if (letter == '}' || letter == ']') {
       ended_ = --depth_ <= 0;
     } else if ((letter == '{' || letter == '[') && ++depth_ > kMaxJsonDepth) {
-      throw Error(Code::kInvalidArgument,
-                  concat("the JSON nests deeper than ", kMaxJsonDepth, " levels"));
+      throw_too_deep();
     }
   }
   return used;
-}
-
-std::string describe_syntax_error(const std::exception& error) {
-  constexpr std::size_t kMaxSize = 300;  // It quotes the input, which may be large.
-  std::string_view text = error.what();
-  text.remove_prefix(text.find("] ") + 2);
-  return std::string(text.substr(0, kMaxSize));
 }
 
 }  // namespace cloche

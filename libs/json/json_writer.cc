@@ -99,6 +99,12 @@ void JsonWriter::key(std::string_view name) {
   text_ += ':';
 }
 
+void JsonWriter::plain_key(std::string_view name) {
+  open('"');
+  text_ += name;
+  text_ += "\":";
+}
+
 void JsonWriter::string(std::string_view text) {
   open('"');
   while (!text.empty()) {

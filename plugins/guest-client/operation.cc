@@ -22,9 +22,7 @@ constexpr std::array kGuestCodes{
   const bool credible = std::ranges::find(kGuestCodes, claimed) != kGuestCodes.end();
 
   // It may end up on a terminal.
-  std::string message = failure.message().substr(0, kMaxFailureMessage);
-  std::ranges::replace_if(
-      message, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, ' ');
+  const std::string message = printable(failure.message()).substr(0, kMaxFailureMessage);
   throw Error(credible ? claimed : Code::kInternal, message);
 }
 

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cstdio>
 
 #include "cloche/fd.h"
@@ -16,7 +15,10 @@ void print_line(std::string_view text) {
 }
 
 void complain(std::string_view text) {
-  std::fputs(concat("cloche: ", text, "\n").c_str(), stderr);
+  const char* lead = "cloche: ";
+  for (const std::string_view line : split(text, "\r\n")) {
+    std::fputs(concat(std::exchange(lead, "    "), printable(line), "\n").c_str(), stderr);
+  }
 }
 
 void print_table(const std::vector<std::vector<std::string>>& rows) {
@@ -35,9 +37,7 @@ void print_table(const std::vector<std::vector<std::string>>& rows) {
     for (std::size_t column = 0; column < row.size(); ++column) {
       line += row[column] + std::string(widths[column] + kGap - row[column].size(), ' ');
     }
-    std::ranges::replace_if(
-        line, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, ' ');
-    print_line(line.substr(0, line.find_last_not_of(' ') + 1));
+    print_line(printable(line.substr(0, line.find_last_not_of(' ') + 1)));
   }
 }
 

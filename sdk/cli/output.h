@@ -1,4 +1,5 @@
-// Printing for people.
+// Printing for people. Complaints and tables may hold a sandbox's words, so they are made
+// printable.
 #pragma once
 
 #include <string>
@@ -12,7 +13,7 @@ void print_line(std::string_view text);
 // To stderr, as "cloche: ...".
 void complain(std::string_view text);
 
-// Lines up the columns. Control characters become spaces.
+// Lines up the columns.
 void print_table(const std::vector<std::vector<std::string>>& rows);
 
 }  // namespace cloche::cli

@@ -53,8 +53,10 @@ LocalNode::LocalNode(NodeCommand command)
   output.writer.close();
   report_ = read_to_end(output.reader.get());
   if (report_.empty()) {
-    stop();
-    throw Error(Code::kInternal, "the node did not start");
+    const int status = stop();
+    throw Error(Code::kInternal, status > 128 ? concat("the node was killed by signal ",
+                                                       status - 128, " as it started")
+                                              : "the node did not start");
   }
 }
 
@@ -72,12 +74,11 @@ NodeAddress LocalNode::address() const {
               "this needs the plugin \"http\", which is not running; see `cloche plugins`");
 }
 
-void LocalNode::stop() {
-  if (process_) {
-    ::kill(process_->pid(), SIGTERM);
-    process_->wait();
-  }
+int LocalNode::stop() {
+  ::kill(pid(), SIGTERM);
+  const int status = process_->wait();
   remove_tree(folder_);
+  return status;
 }
 
 }  // namespace cloche

@@ -39,9 +39,11 @@ Task<Boot> Kernel::boot(Accelerator accelerator, std::string mode) {
   const std::string current = co_await digest();
   std::string line(kCommandLine);
   if (accelerator == Accelerator::kTcg) {
-    // The emulated CPU does not speculate.
+    // The emulated CPU does not speculate. And QEMU keeps translated code by virtual address, so
+    // with random addresses every exec would translate libc anew.
     const std::int64_t khz = co_await measure_tsc_khz();
-    line += concat(" tsc_early_khz=", khz, " tsc=reliable no_timer_check mitigations=off");
+    line +=
+        concat(" tsc_early_khz=", khz, " tsc=reliable no_timer_check mitigations=off norandmaps");
   }
   co_return Boot{.kernel = kernel_dir() / "vmlinux",
                  .initrd = initrd_dir(current) / kInitrd,

@@ -46,24 +46,23 @@ api::PoolStatus Shelf::status() const {
 }
 
 std::optional<api::Machine> Shelf::take(const std::optional<std::string>& image_digest) {
-  while (image_digest && !waiting_.empty() &&
-         waiting_.front().machine.image_digest != *image_digest) {
+  while (image_digest && !waiting_.empty() && waiting_.front().image_digest != *image_digest) {
     throw_away_oldest();
   }
   last_demand_ = Clock::now();
-  changed_.notify();
+  ran_short_.notify();
 
   if (waiting_.empty()) {
     ++misses_;
     target_ = std::min(target_ + 1, stock_.warm_max);
+    target_raised_.notify();
     return std::nullopt;
   }
 
   ++hits_;
-  Waiting taken = std::move(waiting_.front());
+  api::Machine taken = std::move(waiting_.front());
   waiting_.pop_front();
-  tasks_->cancel(taken.watch);
-  return std::move(taken.machine);
+  return taken;
 }
 
 Task<> Shelf::refill() {
@@ -73,7 +72,8 @@ Task<> Shelf::refill() {
     ++starting_;
     try {
       const api::Machine machine = co_await maker_->make_warm(recipe_);
-      waiting_.push_back({.machine = machine, .watch = tasks_->spawn(watch(machine))});
+      waiting_.push_back(machine);
+      tasks_->spawn(watch(machine));
       error_.reset();
       backoff = kFirstBackoff;
     } catch (const Error& error) {
@@ -95,7 +95,7 @@ Task<> Shelf::until_refill_is_due() {
   while (true) {
     const Duration until_lull = last_demand_ + kLull - Clock::now();
     if (!is_short()) {
-      co_await changed_.wait();
+      co_await ran_short_.wait();
     } else if (until_lull > 0s && 2 * std::ssize(waiting_) >= target_) {
       co_await sleep_for(until_lull);
     } else {
@@ -107,7 +107,7 @@ Task<> Shelf::until_refill_is_due() {
 Task<> Shelf::relax() {
   while (true) {
     if (target_ == stock_.warm) {
-      co_await changed_.wait();
+      co_await target_raised_.wait();
       continue;
     }
 
@@ -122,23 +122,21 @@ Task<> Shelf::relax() {
   }
 }
 
-// Replaces a machine that dies while it waits.
+// Replaces a machine that dies while it waits. A claim leaves this running, since cancelling it
+// would cost more than the rest of the claim.
 Task<> Shelf::watch(api::Machine machine) {
-  co_await yield();  // It is not on the shelf until spawn() has returned.
   const api::MachineHandle handle{.handle = machine.handle};
   const api::MachineEnd end = co_await call(machine.backend, api::backend::kWait, handle);
 
-  if (std::erase_if(waiting_, [&](const Waiting& one) { return one.machine.id == machine.id; }) >
-      0) {
+  if (std::erase_if(waiting_, [&](const api::Machine& one) { return one.id == machine.id; }) > 0) {
     log(CLOCHE_LOG_WARNING, "a warm sandbox ended: ", end.cause);
-    changed_.notify();
+    ran_short_.notify();
     co_await destroy(machine);
   }
 }
 
 void Shelf::throw_away_oldest() {
-  tasks_->cancel(waiting_.front().watch);
-  tasks_->spawn(destroy(waiting_.front().machine));
+  tasks_->spawn(destroy(waiting_.front()));
   waiting_.pop_front();
 }
 

@@ -29,11 +29,6 @@ class Shelf {
   std::optional<api::Machine> take(const std::optional<std::string>& image_digest);
 
  private:
-  struct Waiting {
-    api::Machine machine;
-    TaskGroup::Id watch = 0;
-  };
-
   Task<> refill();
   Task<> until_refill_is_due();
   Task<> relax();
@@ -46,14 +41,15 @@ class Shelf {
   Maker* maker_;
   TaskGroup* tasks_;
 
-  std::deque<Waiting> waiting_;
+  std::deque<api::Machine> waiting_;
   std::int64_t target_;
   std::int64_t starting_ = 0;
   std::int64_t hits_ = 0;
   std::int64_t misses_ = 0;
   std::optional<std::string> error_;
   Clock::time_point last_demand_;
-  Signal changed_;
+  Signal ran_short_;
+  Signal target_raised_;
 };
 
 }  // namespace cloche::pool

@@ -38,6 +38,9 @@ api::SelectCall selection_of(const Request& request) {
 Task<> create(Request& request) {
   api::CreateCall message{.caller = request.caller,
                           .idempotency_key = request.exchange.request().field("idempotency-key")};
+  if (!is_utf8(message.idempotency_key.value_or(""))) {
+    throw Error(Code::kInvalidArgument, "the idempotency key is not valid UTF-8");
+  }
   message.spec = co_await request.read_json<api::SandboxSpec>();
   co_await request.relay(sandboxes::kCreate, message, 201);
 }

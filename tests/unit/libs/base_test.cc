@@ -120,7 +120,9 @@ TEST(Processes, AChildEndsWithItsOwner) {
 
 TEST(Crypto, MatchesPublishedVectors) {
   EXPECT_THAT(sha256("abc"), StartsWith("ba7816bf8f01cfea"));
-  EXPECT_THAT(hmac_sha256("Jefe", "what do ya want for nothing?"), StartsWith("5bdcc146bf60754e"));
+  const Hmac mac("Jefe");
+  EXPECT_NE(mac.of("one"), mac.of("another"));
+  EXPECT_THAT(mac.of("what do ya want for nothing?"), StartsWith("5bdcc146bf60754e"));
   EXPECT_EQ(to_base64("fo"), "Zm8=");
 }
 

@@ -54,8 +54,9 @@ TEST(Json, NestingIsBounded) {
   const auto nested = [](std::size_t depth) {
     return std::string(depth, '[') + std::string(depth, ']');
   };
-  EXPECT_EQ(decode<RawJson>(nested(kMaxJsonDepth)).text, nested(kMaxJsonDepth));
-  EXPECT_THAT(failure_of([&] { decode<RawJson>(nested(kMaxJsonDepth + 1)); }),
+  EXPECT_EQ(decode<RawJson>(nested(kMaxJsonDepth), UnknownKeys::kRefuse).text,
+            nested(kMaxJsonDepth));
+  EXPECT_THAT(failure_of([&] { decode<RawJson>(nested(kMaxJsonDepth + 1), UnknownKeys::kRefuse); }),
               HasSubstr("nests deeper"));
 }
 

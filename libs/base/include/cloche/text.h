@@ -39,6 +39,9 @@ std::optional<std::int64_t> parse_integer(std::string_view text);
 std::string to_hex(std::string_view bytes);
 std::string from_hex(std::string_view hex);
 
+// With each byte of a control character, C1 included, written as \x1b is.
+std::string printable(std::string_view text);
+
 // Somebody else's text made fit for a message: in quotes, short, and without control characters.
 std::string quote(std::string_view text);
 

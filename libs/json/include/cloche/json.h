@@ -61,7 +61,7 @@ void write_struct(JsonWriter& out, const T& value) {
         return;
       }
     }
-    out.key(field.name);
+    out.plain_key(field.name);
     write(out, member);
   });
   out.close('}');
@@ -72,7 +72,7 @@ void read_struct(const JsonValue& in, T& value) {
   in.for_each_member([&value](const JsonValue& entry) {
     bool known = false;
     T::fields(value, [&](const Field& field, auto& member) {
-      if (field.name != entry.key()) {
+      if (known || field.name != entry.key()) {
         return;
       }
       known = true;

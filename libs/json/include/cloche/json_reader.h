@@ -1,5 +1,5 @@
 // Reads parsed JSON, with errors that name the place. Most code wants decode() from cloche/json.h.
-// This is the only door to nlohmann/json, which is too slow to compile everywhere.
+// This is the only door to Boost.JSON, which every call between plugins passes through.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,9 @@
 #include <string>
 #include <string_view>
 
-#include <nlohmann/json_fwd.hpp>
+namespace boost::json {
+class value;
+}  // namespace boost::json
 
 namespace cloche {
 
@@ -34,7 +36,7 @@ class JsonValue {
   [[nodiscard]] bool boolean() const;
   [[nodiscard]] std::int64_t integer() const;
   [[nodiscard]] double number() const;
-  [[nodiscard]] const std::string& string() const;
+  [[nodiscard]] std::string_view string() const;
   void for_each_item(const Visit& visit) const;
   void for_each_member(const Visit& visit) const;
 
@@ -47,14 +49,14 @@ class JsonValue {
   [[noreturn]] void refuse(std::string_view complaint) const;
 
  private:
-  JsonValue(const nlohmann::json& value, UnknownKeys unknown_keys)
+  JsonValue(const boost::json::value& value, UnknownKeys unknown_keys)
       : value_(&value), unknown_keys_(unknown_keys) {}
 
-  [[nodiscard]] JsonValue child(const nlohmann::json& value) const;
+  [[nodiscard]] JsonValue child(const boost::json::value& value) const;
   [[nodiscard]] std::string place() const;
   void expect(bool matches, std::string_view type) const;
 
-  const nlohmann::json* value_;
+  const boost::json::value* value_;
   UnknownKeys unknown_keys_;
   const JsonValue* parent_ = nullptr;
   std::string_view key_;
@@ -74,8 +76,5 @@ class JsonExtent {
   bool escaped_ = false;
   bool ended_ = false;
 };
-
-// The parser's complaint without its internal error number.
-std::string describe_syntax_error(const std::exception& error);
 
 }  // namespace cloche

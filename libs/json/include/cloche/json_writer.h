@@ -9,9 +9,14 @@ namespace cloche {
 
 class JsonWriter {
  public:
+  JsonWriter() { text_.reserve(kUsualSize); }
+
   void open(char bracket);
   void close(char bracket);
   void key(std::string_view name);
+
+  // For a name that needs no escaping.
+  void plain_key(std::string_view name);
 
   // Invalid UTF-8 becomes U+FFFD.
   void string(std::string_view text);
@@ -22,6 +27,8 @@ class JsonWriter {
   std::string take() { return std::move(text_); }
 
  private:
+  static constexpr std::size_t kUsualSize = 960;
+
   void separate();
 
   std::string text_;

@@ -34,10 +34,10 @@ class LocalNode {
   // The JSON that it printed.
   [[nodiscard]] const std::string& report() const { return report_; }
   [[nodiscard]] NodeAddress address() const;
-  [[nodiscard]] pid_t pid() const { return process_.value().pid(); }
+  [[nodiscard]] pid_t pid() const { return process_->pid(); }
 
  private:
-  void stop();
+  int stop();
 
   Path folder_;
   Fd claim_;
