@@ -2,12 +2,12 @@
 
 #include <fcntl.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include <csignal>
 
 #include "cloche/environment.h"
+#include "cloche/signals.h"
 #include "core/doctor.h"
 #include "core/host/host.h"
 #include "core/host/log.h"
@@ -22,13 +22,7 @@ namespace {
 Fd take_signals() {
   std::signal(SIGPIPE, SIG_IGN);
 
-  sigset_t signals;
-  ::sigemptyset(&signals);
-  ::sigaddset(&signals, SIGINT);
-  ::sigaddset(&signals, SIGTERM);
-  ::sigaddset(&signals, SIGHUP);
-  ::sigprocmask(SIG_BLOCK, &signals, nullptr);
-  return Fd(check(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "watch for signals"));
+  return watch_signals(termination_signals());
 }
 
 // Each sandbox and each open stream takes a few.

@@ -13,7 +13,7 @@ endif()
 find_library(PROTOBUF_LITE_ARCHIVE libprotobuf-lite.a REQUIRED)
 
 add_executable(cloche-guest
-  daemon/account.cc daemon/boot_namespace.cc daemon/boot_vm.cc daemon/children.cc daemon/exec.cc
+  daemon/account.cc daemon/boot_namespace.cc daemon/boot_vm.cc daemon/exec.cc
   daemon/hello.cc daemon/host_stream.cc daemon/init.cc daemon/launch.cc daemon/main.cc
   daemon/root.cc daemon/transfer.cc daemon/worker.cc)
 target_link_libraries(cloche-guest PRIVATE cloche-guest-proto cloche-mux ${PROTOBUF_LITE_ARCHIVE})

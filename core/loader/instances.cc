@@ -1,5 +1,7 @@
 #include "core/loader/instances.h"
 
+#include <algorithm>
+
 namespace cloche::core {
 namespace {
 
@@ -34,7 +36,11 @@ Task<> Instances::start_built_in(std::string interface, std::unique_ptr<Plugin> 
 }
 
 Task<> Instances::start(std::vector<Candidate> candidates) {
-  for (Candidate& candidate : candidates) {
+  // A plugin that is starting may ask which others there are.
+  statuses_.clear();
+  std::ranges::transform(candidates, std::back_inserter(statuses_), &Candidate::status);
+
+  for (auto status = statuses_.begin(); Candidate & candidate : candidates) {
     if (candidate.status.state == PluginState::kRunning) {
       co_await start_candidate(candidate);
     }
@@ -42,7 +48,7 @@ Task<> Instances::start(std::vector<Candidate> candidates) {
       log(CLOCHE_LOG_INFO, "skipped plugin ", quote(candidate.status.name), ": ",
           candidate.status.reason);
     }
-    statuses_.push_back(candidate.status);
+    *status++ = candidate.status;
   }
 }
 

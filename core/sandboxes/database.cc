@@ -52,7 +52,13 @@ std::map<Row, Record> Database::load() {
   int result = 0;
   while ((result = ::sqlite3_step(select.get())) == SQLITE_ROW) {
     const auto* json = reinterpret_cast<const char*>(::sqlite3_column_text(select.get(), 1));
-    records[::sqlite3_column_int64(select.get(), 0)] = decode<Record>(json);
+    const Row row = ::sqlite3_column_int64(select.get(), 0);
+    try {
+      records[row] = decode<Record>(json);
+    } catch (const Error& error) {
+      throw Error(Code::kInternal,
+                  concat("state database ", file_, ", row ", row, ": ", error.what()));
+    }
   }
   expect(result == SQLITE_DONE, connection_.get());
   return records;

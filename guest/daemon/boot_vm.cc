@@ -1,6 +1,5 @@
 // Booting on a kernel of our own: drivers, disks, the root, and the ways to the host.
 #include <fcntl.h>
-#include <linux/netlink.h>
 #include <net/if.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
@@ -16,8 +15,8 @@
 #include <linux/vm_sockets.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
+#include <thread>
 
 #include "cloche/error.h"
 #include "guest/daemon/guest.h"
@@ -34,6 +33,9 @@ constexpr unsigned long kInert = MS_NOSUID | MS_NODEV | MS_NOEXEC;
 // Memory that the workload cannot take from the kernel and the daemon.
 constexpr std::int64_t kReservedBytes = std::int64_t{24} << 20;
 
+// With less, a fork bomb fills the memory with the kernel's own structures, and everything crawls.
+constexpr std::int64_t kBytesPerTask = std::int64_t{400} << 10;
+
 // Abstract, so that no workload can remove it. Workers check who has dialled.
 constexpr sockaddr_un kDaemonAddress{.sun_family = AF_UNIX, .sun_path = "\0cloche-guest"};
 
@@ -46,30 +48,27 @@ void load_modules() {
   }
 }
 
-// The port appears some time after its driver has loaded. `device_events` tells when to look.
-Fd open_serial_port(const Fd& device_events) {
-  std::array<char, 2048> event{};
+// The port appears some time after its driver has loaded, and can be opened a moment after that.
+// No event marks that moment.
+Fd open_serial_port() {
   while (true) {
     for (const fs::directory_entry& device : fs::directory_iterator("/dev")) {
       if (device.path().filename().native().starts_with("vport")) {
-        return open_file(device.path(), O_RDWR | O_NONBLOCK);
+        if (Fd port(::open(device.path().c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC)); port) {
+          return port;
+        }
       }
     }
-    ::recv(device_events.get(), event.data(), event.size(), 0);
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
 }
 
 template <class Address>
-Fd bound_socket(int family, int type, int protocol, const Address& address) {
-  Fd socket(check(::socket(family, type | SOCK_CLOEXEC, protocol), "make a socket"));
+Fd listening_socket(int family, const Address& address) {
+  Fd socket(
+      check(::socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "make a socket"));
   check(::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address),
         "bind a socket");
-  return socket;
-}
-
-template <class Address>
-Fd listening_socket(int family, const Address& address) {
-  Fd socket = bound_socket(family, SOCK_STREAM | SOCK_NONBLOCK, 0, address);
   check(::listen(socket.get(), SOMAXCONN), "listen");
   return socket;
 }
@@ -117,12 +116,17 @@ void raise_loopback() {
 // Root is exempt from resource limits here, so it takes a cgroup to keep the daemon alive.
 void fence_workload(Guest& guest, std::int64_t free_bytes) {
   const Path cgroup = "/sys/fs/cgroup/workload";
+  const std::int64_t usable_bytes = free_bytes - kReservedBytes;
   write_setting("/sys/fs/cgroup/cgroup.subtree_control", "+memory +pids");
   fs::create_directory(cgroup);
-  write_setting(cgroup / "pids.max", concat(kMaxWorkloadTasks));
-  write_setting(cgroup / "memory.max", concat(free_bytes - kReservedBytes));
+  write_setting(cgroup / "pids.max",
+                concat(std::min<rlim_t>(kMaxWorkloadTasks, usable_bytes / kBytesPerTask)));
+  write_setting(cgroup / "memory.max", concat(usable_bytes));
   write_setting("/proc/sys/kernel/threads-max", concat(4 * kMaxWorkloadTasks));
   write_setting("/proc/self/oom_score_adj", "-1000");
+
+  // Each command is a session, so this gives each an equal share, however many processes it has.
+  write_setting("/proc/sys/kernel/sched_autogroup_enabled", "1");
 
   // As on the other backends, what counts is memory that is used, not memory that is reserved.
   write_setting("/proc/sys/vm/overcommit_memory", "1");
@@ -145,10 +149,8 @@ Guest boot_vm() {
   Guest guest{.own_kernel = true};
 
   mount_at("/dev", "devtmpfs", "devtmpfs", MS_NOSUID);
-  const Fd device_events = bound_socket(AF_NETLINK, SOCK_DGRAM, NETLINK_KOBJECT_UEVENT,
-                                        sockaddr_nl{.nl_family = AF_NETLINK, .nl_groups = 1});
   load_modules();
-  guest.serial_port = open_serial_port(device_events);
+  guest.serial_port = open_serial_port();
 
   struct sysinfo memory{};
   ::sysinfo(&memory);

@@ -11,7 +11,7 @@
 
 #include "cloche/error.h"
 #include "cloche/process.h"
-#include "guest/daemon/children.h"
+#include "cloche/signals.h"
 
 namespace cloche::guest {
 namespace {
@@ -157,7 +157,7 @@ class Relay {
   }
 
   void reap() {
-    acknowledge_child_signals(child_signals_);
+    take_signal(child_signals_);
     int status = 0;
     for (pid_t pid = 0; !status_ && (pid = ::waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
       if (pid == child_->pid) {
@@ -200,7 +200,7 @@ void Background::outlive() {
 
     read_pipe(child_.output);
     read_pipe(child_.errors);
-    acknowledge_child_signals(child_signals_);
+    take_signal(child_signals_);
     has_children();
   }
 }

@@ -10,8 +10,8 @@
 #include <csignal>
 
 #include "cloche/error.h"
+#include "cloche/signals.h"
 #include "guest/daemon/board.h"
-#include "guest/daemon/children.h"
 #include "guest/daemon/worker.h"
 #include "libs/mux/multiplexer.h"
 
@@ -92,7 +92,7 @@ class Init {
   }
 
   void reap() {
-    acknowledge_child_signals(child_signals_.get());
+    take_signal(child_signals_.get());
 
     int status = 0;
     for (pid_t pid = 0; (pid = ::waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
@@ -111,7 +111,7 @@ class Init {
 
   Guest* guest_;
   Board* board_ = &make_board();
-  Fd child_signals_ = take_signals();
+  Fd child_signals_ = watch_signals({SIGCHLD});
   Fd bell_{check(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "make an eventfd")};
   std::optional<mux::Multiplexer> serial_;
   bool serial_busy_ = false;
@@ -120,6 +120,7 @@ class Init {
 }  // namespace
 
 void run_init(Guest& guest) {
+  block_all_signals();  // For the workers, whom a workload can signal.
   Init(guest).run();
 }
 

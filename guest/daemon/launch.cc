@@ -14,6 +14,7 @@
 
 #include "cloche/error.h"
 #include "cloche/process.h"
+#include "cloche/signals.h"
 #include "guest/daemon/account.h"
 
 namespace cloche::guest {
@@ -98,9 +99,7 @@ int become_command(void* context) {
     step(plan, ::dup2(plan.streams.at(target), target) >= 0, "connect the streams");
   }
 
-  sigset_t none;
-  ::sigemptyset(&none);
-  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+  unblock_all_signals();
 
   ::execvp(plan.argv[0], plan.argv);
   report_exec_failure(plan.argv[0]);

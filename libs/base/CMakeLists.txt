@@ -1,3 +1,3 @@
 add_library(cloche-base STATIC
-  claim.cc environment.cc error.cc fd.cc files.cc process.cc random.cc sockets.cc text.cc)
+  claim.cc environment.cc error.cc fd.cc files.cc process.cc random.cc signals.cc sockets.cc text.cc)
 target_include_directories(cloche-base PUBLIC include)

@@ -123,7 +123,7 @@ std::string suggest(std::string_view word, std::span<const std::string> known) {
   word = word.substr(0, kMaxQuoted);
   const std::string& nearest =
       *std::ranges::min_element(known, {}, [&](const auto& name) { return distance(word, name); });
-  if (distance(word, nearest) <= std::max(word.size(), nearest.size()) / 2) {
+  if (distance(word, nearest) <= (std::max(word.size(), nearest.size()) + 1) / 3 + 1) {
     return concat("did you mean ", quote(nearest), "?");
   }
   return concat("the choices are ", join(known, ", "));

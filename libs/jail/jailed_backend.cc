@@ -200,7 +200,7 @@ Task<> JailedBackend::monitor(std::string handle, std::shared_ptr<Jail> jail) {
     cause = "its keeper was killed";
     const auto clear_away = [&] { remove_tree(folder_of(handle)); };
     co_await blocking(clear_away);
-    co_await sweep_cgroups();
+    co_await remove_cgroups_of(handle);
   }
   jail->cause = std::move(cause);
   jail->ended.notify();
@@ -209,6 +209,17 @@ Task<> JailedBackend::monitor(std::string handle, std::shared_ptr<Jail> jail) {
 Task<> JailedBackend::fail_when_ended(std::string handle) {
   const std::string cause = co_await until_ended(handle);
   throw Error(Code::kSandboxLost, cause);
+}
+
+// Their processes are dying but are not our children, and cgroup v1 has no event for their end.
+Task<> JailedBackend::remove_cgroups_of(std::string handle) const {
+  const Clock::time_point deadline = Clock::now() + std::chrono::seconds(10);
+  for (const auto& [controller, parent] : means_.cgroups) {
+    const Path cgroup = Path(parent.path) / concat(kCgroupPrefix, handle);
+    while (::rmdir(cgroup.c_str()) < 0 && errno == EBUSY && Clock::now() < deadline) {
+      co_await sleep_for(std::chrono::milliseconds(10));
+    }
+  }
 }
 
 Task<> JailedBackend::sweep_cgroups() const {

@@ -74,6 +74,7 @@ class JailedBackend : public Plugin {
   void track(const std::string& handle, const std::shared_ptr<Jail>& jail);
   Task<> monitor(std::string handle, std::shared_ptr<Jail> jail);
   Task<> fail_when_ended(std::string handle);
+  [[nodiscard]] Task<> remove_cgroups_of(std::string handle) const;
   [[nodiscard]] Task<> sweep_cgroups() const;
 
   api::Setup setup_;

@@ -50,8 +50,10 @@ class CommandLine {
     } catch (const CLI::Success& request) {
       return app_.exit(request);
     } catch (const CLI::ParseError& error) {
-      complain(concat(error.what(), runs_a_command ? "; the command goes after --" : "",
-                      "; see --help"));
+      const bool misplaced =
+          runs_a_command && dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr;
+      complain(
+          concat(error.what(), misplaced ? "; the command goes after --" : "", "; see --help"));
       return runs_a_command ? kExitClocheFailed : kExitUsage;
     } catch (const std::exception& error) {
       complain(error.what());
@@ -68,7 +70,11 @@ class CommandLine {
 
   static void add_text(CLI::App& command, const char* name, std::string& value, const char* type,
                        const char* description) {
-    command.add_option(name, value, description)->type_name(type);
+    // An unset shell variable must not quietly switch a flag off.
+    const auto refuse_empty = [](const std::string& text) {
+      return text.empty() ? "the value is empty" : "";
+    };
+    command.add_option(name, value, description)->type_name(type)->check(refuse_empty);
   }
 
   static void add_pairs(CLI::App& command, const char* name, std::vector<std::string>& pairs,

@@ -1,4 +1,5 @@
 // `cloche run` and `cloche exec`: a command with our own stdin, stdout, stderr and exit code.
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -14,11 +15,13 @@ namespace {
 // A waiting command postpones expiry, so this only bounds what a killed client leaves on a node.
 constexpr double kRunTtlSeconds = 10;
 
-// A job in the background would be stopped for reading its terminal.
+// A job in the background would be stopped for reading its terminal, and nohup gives a stdin that
+// cannot be read.
 int own_input() {
   const bool in_background =
       ::isatty(STDIN_FILENO) == 1 && ::tcgetpgrp(STDIN_FILENO) != ::getpgrp();
-  return in_background ? -1 : STDIN_FILENO;
+  const bool unreadable = (::fcntl(STDIN_FILENO, F_GETFL) & O_ACCMODE) == O_WRONLY;
+  return in_background || unreadable ? -1 : STDIN_FILENO;
 }
 
 int run_attached(Client& client, const std::string& id, const api::Command& command) {
@@ -41,6 +44,9 @@ int run_attached(Client& client, const std::string& id, const api::Command& comm
   } catch (const Error& error) {
     if (error.os_error() == EPIPE) {
       return 128 + SIGPIPE;
+    }
+    if (error.os_error() == ENOSPC) {
+      throw Error::os(ENOSPC, "write the command's output");
     }
     throw;
   }

@@ -26,7 +26,9 @@ std::string selecting(const Labels& labels) {
 // JSON would quietly replace the bytes, and another command would run than was asked for.
 void require_text(const api::Command& command) {
   std::vector<std::string> texts = command.argv;
-  texts.push_back(command.command.value_or(""));
+  for (const auto& text : {command.command, command.cwd, command.user}) {
+    texts.push_back(text.value_or(""));
+  }
   for (const auto& [name, value] : command.env) {
     texts.push_back(name + "=" + value);
   }

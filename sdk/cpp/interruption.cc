@@ -8,6 +8,8 @@
 #include <exception>
 #include <thread>
 
+#include "cloche/signals.h"
+
 namespace cloche {
 namespace {
 
@@ -16,24 +18,12 @@ std::atomic<bool> interrupted = false;
 }  // namespace
 
 void on_interruption(std::function<void()> clean_up) {
-  sigset_t signals;
-  ::sigemptyset(&signals);
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    // Under nohup, or in the background of a script, some are meant to be ignored.
-    if (struct sigaction action{};
-        ::sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) {
-      ::sigaddset(&signals, signal);
-    }
-  }
-  ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-
-  std::thread([signals, clean_up = std::move(clean_up)] {
-    int signal = 0;
-    ::sigwait(&signals, &signal);
+  std::thread([signals = watch_signals(termination_signals()), clean_up = std::move(clean_up)] {
+    set_blocking(signals.get(), true);
+    const int signal = take_signal(signals.get());
     interrupted = true;
 
-    // From here on, a second one ends the process at once.
-    ::pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+    unblock_all_signals();  // A second one ends the process at once.
     try {
       clean_up();
     } catch (const std::exception& error) {

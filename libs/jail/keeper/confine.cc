@@ -9,6 +9,7 @@
 
 #include "cloche/error.h"
 #include "cloche/process.h"
+#include "cloche/signals.h"
 #include "libs/jail/keeper/staging.h"
 
 namespace cloche::jail {
@@ -64,9 +65,7 @@ void exec_bwrap(const Spec& spec) {
   argv.emplace_back("--");
   argv.insert(argv.end(), spec.argv.begin(), spec.argv.end());
 
-  sigset_t none;
-  ::sigemptyset(&none);
-  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+  unblock_all_signals();
   check(::execv(argv[0].c_str(), c_strings(argv).data()), "start ", argv[0]);
 }
 

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,6 +13,7 @@
 
 #include "cloche/error.h"
 #include "cloche/process.h"
+#include "cloche/signals.h"
 #include "libs/jail/keeper/confine.h"
 #include "libs/jail/keeper/lifeline.h"
 #include "libs/jail/protocol.h"
@@ -58,9 +58,8 @@ class Inmates {
       ::poll(events.data(), events.size(), -1);
       read_output();
 
-      signalfd_siginfo signal{};
-      if (::read(signals.get(), &signal, sizeof signal) > 0 && signal.ssi_signo != SIGCHLD) {
-        return cause(concat("was ended by signal ", signal.ssi_signo, " to its keeper"));
+      if (const int signal = take_signal(signals.get()); signal != 0 && signal != SIGCHLD) {
+        return cause(concat("was ended by signal ", signal, " to its keeper"));
       }
 
       // Left unreaped, so that the pid stays ours to kill.
@@ -106,18 +105,8 @@ class Inmates {
   std::string tail_;
 };
 
-Fd take_signals() {
-  sigset_t signals;
-  ::sigemptyset(&signals);
-  for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGTERM}) {
-    ::sigaddset(&signals, signal);
-  }
-  ::sigprocmask(SIG_BLOCK, &signals, nullptr);
-  return Fd(check(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "watch for signals"));
-}
-
 std::string run_jail(const Spec& spec, Lifeline& lifeline) {
-  const Fd signals = take_signals();
+  const Fd signals = watch_signals({SIGCHLD, SIGHUP, SIGINT, SIGTERM});
   const UserNamespace users(spec.means);
   const Cgroups cgroups(spec);
   return Inmates(spec, cgroups, users).watch(lifeline, signals);

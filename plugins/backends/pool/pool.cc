@@ -21,16 +21,32 @@ class Pool : public Plugin {
 
   Pool(const api::Setup& setup, Config config)
       : config_(std::move(config)), maker_(setup.cache_dir, config_.keep_warm, tasks()) {
+    serve(api::backend::kCreate, &Pool::create);
+    serve(api::pool::kClaim, &Pool::claim);
+    serve(api::pool::kStatus, &Pool::status);
+  }
+
+  Task<> start() override {
+    // One that is installed but cannot work on this host is no mistake in the config.
+    const api::NodeInfo node = co_await call(api::node::kInfo, kNothing);
+    std::vector<std::string> known{"auto"};
+    for (const api::PluginStatus& plugin : node.plugins) {
+      if (std::ranges::count(plugin.provides, api::backend::kInterface) > 0) {
+        known.push_back(plugin.name);
+      }
+    }
+
     for (const PoolConfig& pool : config_.pools) {
+      if (pool.backend && std::ranges::count(known, *pool.backend) == 0) {
+        throw Error(Code::kInvalidArgument,
+                    concat("a pool names the unknown backend ", quote(*pool.backend), "; ",
+                           suggest(*pool.backend, known)));
+      }
       if (pool.warm_max.value_or(pool.warm) < pool.warm) {
         throw Error(Code::kInvalidArgument,
                     concat("a pool's warm_max is below its warm of ", pool.warm));
       }
     }
-
-    serve(api::backend::kCreate, &Pool::create);
-    serve(api::pool::kClaim, &Pool::claim);
-    serve(api::pool::kStatus, &Pool::status);
   }
 
   Task<> ready() override {
@@ -80,6 +96,7 @@ class Pool : public Plugin {
       if (has_images_) {
         const api::ImageName name{.name = shape.image};
         current = co_await call(api::images::kCurrent, name);
+        current.digest = current.digest.value_or("withdrawn");
       }
       claim.machine = shelf->take(current.digest);
     }

@@ -149,12 +149,12 @@ void check_parameters(const Route& route, const http::Fields& query) {
 }
 
 api::Credentials credentials_of(const http::Head& head) {
-  constexpr std::string_view kScheme = "Bearer ";
   const std::string authorization = head.field("authorization").value_or("");
-  if (::strncasecmp(authorization.c_str(), "Bearer ", kScheme.size()) != 0) {
-    throw Error(Code::kUnauthenticated, "send the header \"Authorization: Bearer TOKEN\"");
+  const std::string scheme = authorization.substr(0, authorization.find(' '));
+  if (::strcasecmp(scheme.c_str(), "Bearer") != 0) {
+    throw Error(Code::kUnauthenticated, R"(send the header "Authorization: Bearer TOKEN")");
   }
-  return {.token = std::string(trim(std::string_view(authorization).substr(kScheme.size())))};
+  return {.token = std::string(trim(std::string_view(authorization).substr(scheme.size())))};
 }
 
 }  // namespace

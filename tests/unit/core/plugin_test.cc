@@ -36,8 +36,8 @@ class Plugins : public testing::Test {
 
 TEST_F(Plugins, AStartThatThrowsFailsWithTheCause) {
   EXPECT_EQ(start("constructor"), "failed: its start failed: the constructor threw");
-  EXPECT_EQ(start("start"), "failed: its start failed: start threw");
   EXPECT_THAT(start("odd"), HasSubstr("unknown type"));
+  EXPECT_EQ(start("start"), "failed: its start failed: start threw");
 
   EXPECT_THAT(failure_of([this] { instances.require_no_failure(); }),
               HasSubstr(R"(plugin "fixture": its start failed: start threw)"));
