@@ -17,6 +17,7 @@ namespace {
 constexpr int kPingsPerRound = 200;
 constexpr int kExecsPerRound = 20;
 constexpr int kIdleSandboxes = 3;
+constexpr int kBurst = 16;
 
 // Long enough for a VMM to be started ahead, and for a guest to finish waking.
 constexpr auto kPause = std::chrono::milliseconds(400);
@@ -52,9 +53,9 @@ struct WarmFigures {
 
 // A burst takes half the pool, back to back. `between` runs once a round, on a quiet node.
 template <class Between>
-WarmFigures measure_warm(const std::string& backend, int burst, int rounds, Between between) {
-  TestNode node(backend,
-                concat(R"({"pools": [{"backend": ")", backend, R"(", "warm": )", 2 * burst, "}]}"));
+WarmFigures measure_warm(const std::string& backend, int rounds, Between between) {
+  TestNode node(
+      backend, concat(R"({"pools": [{"backend": ")", backend, R"(", "warm": )", 2 * kBurst, "}]}"));
   node.create();  // Says why, if the backend cannot work.
   node.delete_all();
   ClientConnection bare_beast({.url = start_bare_beast(), .token = std::string(64, 'x')});
@@ -69,7 +70,7 @@ WarmFigures measure_warm(const std::string& backend, int burst, int rounds, Betw
     repeat(kPingsPerRound, [&] { figures.health.time([&] { node.check_health(); }); });
 
     std::string id;
-    repeat(burst, [&] {
+    repeat(kBurst, [&] {
       figures.create.time([&] { reply = node.create(); });
       id = count_miss(figures.create, reply).id;
     });
@@ -80,7 +81,7 @@ WarmFigures measure_warm(const std::string& backend, int burst, int rounds, Betw
       require_success(reply);
     });
 
-    repeat(burst, [&] {
+    repeat(kBurst, [&] {
       figures.create_and_exec.time(
           [&] { reply = node.exec_true(count_miss(figures.create_and_exec, node.create()).id); });
       require_success(reply);
@@ -145,7 +146,7 @@ void measure_namespace(int rounds, Report& report) {
 
   Series spawn{.name = "spawn true"};
   Series bwrap{.name = "bwrap --unshare-all true"};
-  const WarmFigures warm = measure_warm(backend, 16, rounds, [&] {
+  const WarmFigures warm = measure_warm(backend, rounds, [&] {
     repeat(kExecsPerRound, [&] { spawn.time([&] { spawn_and_wait({true_program}); }); });
     repeat(kExecsPerRound, [&] { bwrap.time([&] { spawn_and_wait(bwrap_argv); }); });
     std::this_thread::sleep_for(kPause);  // The kernel frees their namespaces in the background.
@@ -181,7 +182,7 @@ void measure_microvm(int rounds, Report& report) {
   }
 
   const WarmFigures warm =
-      measure_warm(backend, 5, rounds, [] { std::this_thread::sleep_for(kPause); });
+      measure_warm(backend, rounds, [] { std::this_thread::sleep_for(kPause); });
   report_creates(report, backend, warm);
   report.results.push_back(compare(backend, warm.create_and_exec, nullptr, std::nullopt));
   report.results.push_back(compare(backend, warm.exec, nullptr, std::nullopt));

@@ -78,7 +78,9 @@ struct EventLoop::State {
 
 EventLoop::EventLoop() : state_(std::make_unique<State>()) {}
 
-EventLoop::~EventLoop() { state_->workers.join(); }
+EventLoop::~EventLoop() {
+  state_->workers.join();
+}
 
 void EventLoop::run_until(const std::function<bool()>& done) {
   while (!done()) {
@@ -100,7 +102,7 @@ cloche_operation EventLoop::wait_fd(int fd, cloche_readiness readiness, cloche_w
   State::Watch& watch = state_->watches[fd];
   if (watch.waits++ == 0) {
     boost::system::error_code error;
-    watch.descriptor.emplace(state_->io.get_executor()).assign(fd, error);
+    std::ignore = watch.descriptor.emplace(state_->io.get_executor()).assign(fd, error);
   }
 
   watch.descriptor->async_wait(

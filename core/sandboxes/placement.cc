@@ -10,6 +10,9 @@ namespace {
 
 constexpr std::string_view kAuto = "auto";
 
+// Describing a backend may mean a download or a boot, and `auto` asks all of them for each create.
+constexpr auto kRetryDelay = std::chrono::minutes(1);
+
 void require_enforceable(const api::SandboxSpec& spec, const api::BackendInfo& backend) {
   for (const std::string& limit : backend.unenforced) {
     if ((limit == "cpus" && spec.cpus) || (limit == "memory_mb" && spec.memory_mb) ||
@@ -69,12 +72,26 @@ Task<std::vector<std::string>> Placement::backends() {
 }
 
 Task<api::BackendInfo> Placement::describe(std::string backend) {
-  if (!described_.contains(backend)) {
+  if (const auto known = described_.find(backend); known != described_.end()) {
+    co_return known->second;
+  }
+  if (const auto failed = failures_.find(backend);
+      failed != failures_.end() && Clock::now() < failed->second.retry_at) {
+    throw Error(failed->second.error);
+  }
+
+  try {
     api::BackendInfo info = co_await call(backend, api::backend::kDescribe, kNothing);
     info.name = backend;
-    described_[backend] = std::move(info);
+    co_return described_[backend] = std::move(info);
+  } catch (const Error& error) {
+    if (error.code() != Code::kCancelled) {
+      log(CLOCHE_LOG_WARNING, "the ", backend, " backend cannot be used: ", error.what());
+      failures_.insert_or_assign(backend,
+                                 Failure{.error = error, .retry_at = Clock::now() + kRetryDelay});
+    }
+    throw;
   }
-  co_return described_.at(backend);
 }
 
 Task<std::vector<api::PoolStatus>> Placement::pool_statuses() {

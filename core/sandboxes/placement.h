@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "cloche/api/sandboxes.h"
-#include "cloche/task.h"
+#include "cloche/error.h"
+#include "cloche/wait.h"
 
 namespace cloche::core {
 
@@ -33,6 +34,11 @@ class Placement {
   Task<std::vector<api::PoolStatus>> pool_statuses();
 
  private:
+  struct Failure {
+    Error error;
+    Clock::time_point retry_at;
+  };
+
   Task<api::BackendInfo> named(std::string name);
   Task<api::BackendInfo> best(api::Isolation at_least);
   Task<> look_around();
@@ -41,6 +47,7 @@ class Placement {
   std::vector<std::string> backends_;
   std::optional<std::string> pool_;
   std::map<std::string, api::BackendInfo> described_;
+  std::map<std::string, Failure> failures_;
 };
 
 }  // namespace cloche::core

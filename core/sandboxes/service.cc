@@ -89,7 +89,9 @@ Task<api::Info> SandboxService::info(api::Caller caller) {
     try {
       info.backends.push_back(co_await placement_.describe(backend));
     } catch (const Error& error) {
-      log(CLOCHE_LOG_INFO, "the ", backend, " backend cannot describe itself: ", error.what());
+      if (error.code() == Code::kCancelled) {
+        throw;
+      }
     }
   }
   info.pools = co_await placement_.pool_statuses();

@@ -151,6 +151,7 @@ Guest boot_vm() {
   mount_at("/dev", "devtmpfs", "devtmpfs", MS_NOSUID);
   load_modules();
   guest.serial_port = open_serial_port();
+  guest.random_device = open_file("/dev/urandom", O_WRONLY);
 
   struct sysinfo memory{};
   ::sysinfo(&memory);

@@ -14,9 +14,10 @@ namespace cloche::guest {
 // The most processes and threads that a workload can have.
 inline constexpr rlim_t kMaxWorkloadTasks = 1024;
 
-// Files that say who the guest is. They lie over the image's own, and are not on its disk.
+// Files that say who the guest is. They are in memory, where a hello rewrites them cheaply.
 struct IdentityFiles {
   Fd hostname;
+  Fd hosts;
 
   Fd machine_id;
   Fd boot_id;
@@ -31,7 +32,8 @@ struct Guest {
   Fd serial_port;     // Only in a VM. Its streams are passed on to `listener`.
 
   IdentityFiles identity;
-  Fd null_device;  // Opened before a workload can replace it.
+  Fd random_device;  // Only in a VM.
+  Fd null_device;    // Opened before a workload can replace it.
 
   Fd oom_counter;                    // A file with the line "oom_kill N".
   Fd workload_cgroup;                // Its cgroup.procs, in a VM.

@@ -1,6 +1,5 @@
 #include "guest/daemon/hello.h"
 
-#include <fcntl.h>
 #include <linux/random.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -8,13 +7,12 @@
 #include <ctime>
 
 #include "cloche/error.h"
-#include "cloche/files.h"
 
 namespace cloche::guest {
 namespace {
 
 // Adding entropy alone would leave the generator on its old key for up to a minute.
-void reseed(const std::string& entropy) {
+void reseed(const Fd& random, const std::string& entropy) {
   struct {
     int bits = 0;
     int size = 0;
@@ -23,7 +21,6 @@ void reseed(const std::string& entropy) {
   seed.size = static_cast<int>(entropy.copy(seed.bytes.data(), seed.bytes.size()));
   seed.bits = seed.size * 8;
 
-  const Fd random = open_file("/dev/urandom", O_WRONLY);
   check(::ioctl(random.get(), RNDADDENTROPY, &seed), "add entropy");
   check(::ioctl(random.get(), RNDRESEEDCRNG), "reseed the random generator");
 }
@@ -36,16 +33,18 @@ void set_clock(std::int64_t unix_ns) {
 
 void rewrite(const Fd& file, const std::string& content) {
   check(::pwrite(file.get(), content.data(), content.size(), 0), "write an identity file");
-  check(::ftruncate(file.get(), std::ssize(content)), "write an identity file");
+  if (::lseek(file.get(), 0, SEEK_END) > std::ssize(content)) {
+    check(::ftruncate(file.get(), std::ssize(content)), "write an identity file");
+  }
 }
 
-// People edit this file, so it is the image's own, and only one line of it is ours.
-void add_to_hosts(const std::string& hostname) {
+// People edit this file, and only one line of it is ours.
+void add_to_hosts(const Fd& file, const std::string& hostname) {
   constexpr std::string_view kOwnAddress = "127.0.1.1 ";
-  const Fd file = open_file("/etc/hosts", O_RDWR | O_CREAT, 0644);
+  ::lseek(file.get(), 0, SEEK_SET);
   const std::string old = read_to_end(file.get());
 
-  std::string hosts = old.empty() ? "127.0.0.1 localhost\n::1 localhost\n" : "";
+  std::string hosts;
   for (const std::string_view line : split(old, "\n")) {
     if (!line.starts_with(kOwnAddress)) {
       hosts += concat(line, "\n");
@@ -60,14 +59,14 @@ wire::Reply greet(const wire::Hello& hello, const Guest& guest, Board& board) {
   const std::string& hostname = hello.hostname();
   if (guest.own_kernel) {
     set_clock(hello.unix_time_ns());
-    reseed(hello.entropy());
+    reseed(guest.random_device, hello.entropy());
     check(::sethostname(hostname.data(), hostname.size()), "set the host name");
   }
 
   rewrite(guest.identity.hostname, hostname + "\n");
   rewrite(guest.identity.machine_id, hello.machine_id() + "\n");
   rewrite(guest.identity.boot_id, hello.boot_id() + "\n");
-  add_to_hosts(hostname);
+  add_to_hosts(guest.identity.hosts, hostname);
 
   board.has_vsock_key = hello.vsock_key().copy(board.vsock_key.data(), board.vsock_key.size()) ==
                         board.vsock_key.size();

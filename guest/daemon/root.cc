@@ -12,31 +12,39 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kShm = "/dev/shm";
+constexpr const char* kIdentityFolder = "/run/cloche";
 
-Fd cover_with_new_file(const Path& target) {
-  if (!fs::is_regular_file(fs::symlink_status(target))) {
-    ::unlink(target.c_str());
-    open_file(target, O_WRONLY | O_CREAT, 0644);
-  }
-
-  const Path cover = kShm / target.filename();
-  Fd file = open_file(cover, O_WRONLY | O_CREAT, 0644);
-  check(::mount(cover.c_str(), target.c_str(), nullptr, MS_BIND, nullptr), "cover ", target);
+Fd make_identity_file(const Path& path, std::string_view content) {
+  Fd file = open_file(path, O_RDWR | O_CREAT, 0644);
+  write_blocking(file.get(), content);
   return file;
 }
 
-IdentityFiles cover_identity_files() {
-  // The files need a file system but no name in it, so borrow a mount point for a moment.
-  mount_at(kShm, "tmpfs", "tmpfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, "size=1m");
-  IdentityFiles files{
-      .hostname = cover_with_new_file("/etc/hostname"),
+// A link and not a mount, so that people can still replace the file.
+Fd link_to_identity_file(const Path& path, std::string_view content = "") {
+  const Path file = kIdentityFolder / path.filename();
+  fs::remove(path);
+  fs::create_symlink(file, path);
+  return make_identity_file(file, content);
+}
 
-      .machine_id = cover_with_new_file("/etc/machine-id"),
-      .boot_id = cover_with_new_file("/proc/sys/kernel/random/boot_id"),
+Fd cover_with_identity_file(const Path& path) {
+  const Path cover = kIdentityFolder / path.filename();
+  Fd file = make_identity_file(cover, "");
+  check(::mount(cover.c_str(), path.c_str(), nullptr, MS_BIND, nullptr), "cover ", path);
+  return file;
+}
+
+IdentityFiles make_identity_files() {
+  const std::string hosts =
+      try_read_file("/etc/hosts").value_or("127.0.0.1 localhost\n::1 localhost\n");
+  mount_at(kIdentityFolder, "tmpfs", "tmpfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, "mode=755,size=4m");
+  return {
+      .hostname = link_to_identity_file("/etc/hostname"),
+      .hosts = link_to_identity_file("/etc/hosts", hosts),
+      .machine_id = link_to_identity_file("/etc/machine-id"),
+      .boot_id = cover_with_identity_file("/proc/sys/kernel/random/boot_id"),
   };
-  check(::umount2(kShm, MNT_DETACH), "unmount ", kShm);
-  return files;
 }
 
 void ensure_folder(const char* path, mode_t mode) {
@@ -63,12 +71,14 @@ void mount_overlay(const std::string& extra_options) {
 
 void furnish_root(Guest& guest, std::int64_t shm_bytes) {
   ensure_folder("/etc", 0755);
+  ensure_folder("/run", 0755);
   ensure_folder("/tmp", 01777);
   ensure_folder("/work", 01777);
 
-  guest.identity = cover_identity_files();
+  guest.identity = make_identity_files();
   guest.null_device = open_file("/dev/null", O_RDONLY);
-  mount_at(kShm, "tmpfs", "tmpfs", MS_NOSUID | MS_NODEV, concat("mode=1777,size=", shm_bytes));
+  mount_at("/dev/shm", "tmpfs", "tmpfs", MS_NOSUID | MS_NODEV,
+           concat("mode=1777,size=", shm_bytes));
 }
 
 }  // namespace cloche::guest

@@ -104,7 +104,7 @@ std::optional<Path> find_program(std::string_view name) {
 
   const std::string folders = concat(variable("PATH").value_or(""), ":/usr/bin:/usr/sbin:/sbin");
   for (const std::string_view folder : split(folders, ":")) {
-    const Path candidate = Path(folder) / name;
+    Path candidate = Path(folder) / name;
     if (candidate.is_absolute() && ::access(candidate.c_str(), X_OK) == 0) {
       return candidate;
     }

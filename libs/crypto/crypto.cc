@@ -15,8 +15,8 @@ namespace {
 
 using Digest = std::array<char, 32>;
 
-const unsigned char* as_bytes(const char* text) {
-  return reinterpret_cast<const unsigned char*>(text);
+const unsigned char* as_bytes(std::string_view text) {
+  return reinterpret_cast<const unsigned char*>(text.data());
 }
 
 unsigned char* as_bytes(char* text) {
@@ -76,13 +76,13 @@ Hmac::Hmac(std::string_view key) : context_(nullptr, ::EVP_MAC_CTX_free) {
   const std::array settings{::OSSL_PARAM_construct_utf8_string("digest", digest.data(), 0),
                             ::OSSL_PARAM_construct_end()};
   expect(context_ &&
-         ::EVP_MAC_init(context_.get(), as_bytes(key.data()), key.size(), settings.data()) == 1);
+         ::EVP_MAC_init(context_.get(), as_bytes(key), key.size(), settings.data()) == 1);
 }
 
 std::string Hmac::of(std::string_view message) const {
   Digest digest{};
   expect(::EVP_MAC_init(context_.get(), nullptr, 0, nullptr) == 1 &&
-         ::EVP_MAC_update(context_.get(), as_bytes(message.data()), message.size()) == 1 &&
+         ::EVP_MAC_update(context_.get(), as_bytes(message), message.size()) == 1 &&
          ::EVP_MAC_final(context_.get(), as_bytes(digest.data()), nullptr, digest.size()) == 1);
   return to_hex({digest.data(), digest.size()});
 }
@@ -94,14 +94,14 @@ bool secrets_equal(std::string_view left, std::string_view right) {
 
 std::string to_base64(std::string_view bytes) {
   std::string text((bytes.size() + 2) / 3 * 4, '\0');
-  ::EVP_EncodeBlock(as_bytes(text.data()), as_bytes(bytes.data()), static_cast<int>(bytes.size()));
+  ::EVP_EncodeBlock(as_bytes(text.data()), as_bytes(bytes), static_cast<int>(bytes.size()));
   return text;
 }
 
 std::string from_base64(std::string_view text) {
   std::string bytes(text.size() / 4 * 3 + 3, '\0');
-  const int size = ::EVP_DecodeBlock(as_bytes(bytes.data()), as_bytes(text.data()),
-                                     static_cast<int>(text.size()));
+  const int size =
+      ::EVP_DecodeBlock(as_bytes(bytes.data()), as_bytes(text), static_cast<int>(text.size()));
 
   // OpenSSL decodes padding as zeros.
   const int padding =

@@ -89,6 +89,24 @@ class Collector : public beast::http::basic_parser<kIsRequest> {
 }  // namespace
 
 class Parser::State {
+  // False if it needs more.
+  template <bool kIsRequest>
+  bool advance(Collector<kIsRequest>& collector) {
+    if (begin_ == end_) {
+      return false;
+    }
+
+    beast::error_code error;
+    begin_ += collector.put(boost::asio::const_buffer(&buffer_[begin_], end_ - begin_), error);
+    if (error == beast::http::error::header_limit) {
+      throw_too_large();
+    }
+    if (error && error != beast::http::error::need_more) {
+      throw Error(Code::kInvalidArgument, concat("malformed HTTP: ", error.message()));
+    }
+    return !error;
+  }
+
  public:
   explicit State(Direction direction) : direction_(direction) {}
 
@@ -153,24 +171,6 @@ class Parser::State {
   }
 
  private:
-  // False if it needs more.
-  template <bool kIsRequest>
-  bool advance(Collector<kIsRequest>& collector) {
-    if (begin_ == end_) {
-      return false;
-    }
-
-    beast::error_code error;
-    begin_ += collector.put(boost::asio::const_buffer(&buffer_[begin_], end_ - begin_), error);
-    if (error == beast::http::error::header_limit) {
-      throw_too_large();
-    }
-    if (error && error != beast::http::error::need_more) {
-      throw Error(Code::kInvalidArgument, concat("malformed HTTP: ", error.message()));
-    }
-    return !error;
-  }
-
   Direction direction_;
   std::variant<Collector<true>, Collector<false>> collector_;
   std::string buffer_;

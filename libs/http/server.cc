@@ -76,7 +76,7 @@ Task<> Server::converse(Connection& connection) {
   co_await hang_up(connection.socket);
 }
 
-Task<bool> Server::exchange_once(Connection& connection) {
+Task<bool> Server::exchange_once(Connection& connection) const {
   const Head unparsed{.keep_alive = false};
   std::optional<Exchange> exchange;
   std::optional<Error> failure;

@@ -31,7 +31,7 @@ class Server {
  private:
   Task<> serve(Fd socket);
   Task<> converse(Connection& connection);
-  Task<bool> exchange_once(Connection& connection);
+  Task<bool> exchange_once(Connection& connection) const;
 
   ServerOptions options_;
   TaskGroup* tasks_;

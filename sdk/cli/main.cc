@@ -138,8 +138,10 @@ class CommandLine {
   void add_node_commands() {
     CLI::App& serve = add("serve", cli::serve, "Run a node");
     add_config(serve);
-    add_text(serve, "--listen", flags_.listen, "HOST:PORT", "127.0.0.1:7070 by default");
-    add_text(serve, "--data-dir", flags_.data_dir, "DIR", "Where it keeps its records");
+    add_text(serve, "--listen", flags_.listen, "HOST:PORT",
+             "Or unix:PATH; 127.0.0.1:7070 by default");
+    add_text(serve, "--data-dir", flags_.data_dir, "DIR",
+             "Where it keeps its records; clients find it with CLOCHE_DATA_DIR");
 
     CLI::App& plugins = add("plugins", cli::plugins, "List plugins, and why any is not running");
     add_config(plugins);

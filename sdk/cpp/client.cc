@@ -30,7 +30,7 @@ void require_text(const api::Command& command) {
     texts.push_back(text.value_or(""));
   }
   for (const auto& [name, value] : command.env) {
-    texts.push_back(name + "=" + value);
+    texts.push_back(concat(name, "=", value));
   }
 
   for (const std::string& text : texts) {

@@ -77,7 +77,9 @@ void ClientConnection::connect() {
   } catch (const Error& error) {
     throw Error(
         Code::kInternal,
-        concat(error.what(), "; start a node with `cloche serve`, or point CLOCHE_URL at one"));
+        concat(
+            error.what(),
+            "; start a node with `cloche serve`, or point CLOCHE_URL or CLOCHE_DATA_DIR at one"));
   }
   parser_ = http::Parser(http::Direction::kResponses);
 }

@@ -84,6 +84,7 @@ class Plugin {
     static_assert(
         std::is_same_v<Reply, std::conditional_t<std::is_void_v<Result>, api::Empty, Result>>);
 
+    // NOLINTNEXTLINE(misc-const-correctness): awaiting it changes it.
     Task<Result> work = (self->*handler)(call_detail::decode_message<Request>(message),
                                          static_cast<Descriptors>(message.fds)...);
     if constexpr (std::is_void_v<Result>) {

@@ -23,8 +23,8 @@ struct PromiseBase {
   struct Finish : std::suspend_always {
     template <class Promise>
     std::coroutine_handle<> await_suspend(std::coroutine_handle<Promise> task) noexcept {
-      const std::coroutine_handle<> awaiter = task.promise().awaiter;
-      return awaiter ? awaiter : std::noop_coroutine();
+      const std::coroutine_handle<> next = task.promise().awaiter;
+      return next ? next : std::noop_coroutine();
     }
   };
 
