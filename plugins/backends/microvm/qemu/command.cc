@@ -4,7 +4,8 @@ namespace cloche::microvm {
 namespace {
 
 // x86-64-v2, which binary Python packages assume. Wider vectors are slower under emulation.
-constexpr const char* kEmulatedCpu = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand,-svm";
+// Without arat, an idle guest cannot stop its timer tick.
+constexpr const char* kEmulatedCpu = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand,+arat,-svm";
 constexpr const char* kHostCpu = "host,-vmx,-svm";
 
 class Arguments {
