@@ -13,7 +13,12 @@ from typing import Any
 
 Schema = dict[str, Any]
 
-SCALARS = {"string": "std::string", "integer": "std::int64_t", "number": "double", "boolean": "bool"}
+SCALARS = {
+    "string": "std::string",
+    "integer": "std::int64_t",
+    "number": "double",
+    "boolean": "bool",
+}
 
 # Property names that C++ or its standard library has taken.
 RENAMED = {
@@ -81,7 +86,9 @@ class Header:
             members += [*comment(field, "  "), self.member(key, field, required)]
 
             traits = [f'.name = "{key}"', f".required = {json.dumps(required)}"]
-            traits += [f".{bound} = {field[bound]}" for bound in ("minimum", "maximum") if bound in field]
+            traits += [
+                f".{bound} = {field[bound]}" for bound in ("minimum", "maximum") if bound in field
+            ]
             visits.append(
                 f"    visit(::cloche::Field{{{', '.join(traits)}}}, self.{RENAMED.get(key, key)});"
             )
@@ -117,7 +124,10 @@ class Header:
         if "properties" in self.schema:
             text = json.dumps(self.schema)
             lines += ["", *self.struct("Config", self.schema)]
-            lines += ["", f'constexpr const char* schema_of(const Config*) {{ return R"json({text})json"; }}']
+            lines += [
+                "",
+                f'constexpr const char* schema_of(const Config*) {{ return R"json({text})json"; }}',
+            ]
 
         return [*lines, "", "}"]
 
@@ -136,7 +146,9 @@ class Header:
         ]
 
         for name, method in self.schema["methods"].items():
-            types = ", ".join(self.type_of(method.get(part, empty)) for part in ("request", "reply"))
+            types = ", ".join(
+                self.type_of(method.get(part, empty)) for part in ("request", "reply")
+            )
             lines += ["", *comment(method)]
             lines += [f'inline constexpr Method<{types}> {constant(name)}{{kInterface, "{name}"}};']
 
@@ -144,7 +156,12 @@ class Header:
 
     def render(self, source: str) -> str:
         body = [*self.types(), *self.methods()]
-        head = [f"// Generated from {source}. Edit that file.", *comment(self.schema), "#pragma once", ""]
+        head = [
+            f"// Generated from {source}. Edit that file.",
+            *comment(self.schema),
+            "#pragma once",
+            "",
+        ]
         includes = [f'#include "{name}"' for name in sorted(self.includes)]
         return "\n".join([*head, *includes, "", *body, ""])
 

@@ -17,8 +17,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PARALLEL_RUNS = 2
+
+# From version 22 on it does not search system headers, which makes it ten times faster.
 CLANG_TIDY = (
-    "clang-tidy-19",
+    "clang-tidy-22",
     "--quiet",
     "--warnings-as-errors=*",
     # The flags were written for g++.

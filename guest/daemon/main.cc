@@ -36,7 +36,8 @@ Guest boot(std::span<char*> arguments) {
       power_off(error.what());
     }
   }
-  throw Error(Code::kInvalidArgument, "only a backend can start this program, as a sandbox's PID 1");
+  throw Error(Code::kInvalidArgument,
+              "only a backend can start this program, as a sandbox's PID 1");
 }
 
 }  // namespace

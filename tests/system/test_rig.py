@@ -26,10 +26,12 @@ def seed(site, home):
     ready = site.run(["run", "--backend", "microvm", "--", "true"], home)
     assert ready.returncode == 0, ready.stderr
 
-    for cache, kinds in {"cache": ["images", "kernels"], "user-cache": ["images"]}.items():
+    for cache in ("cache", "user-cache"):
         folder = home / "seed" / cache
         folder.mkdir(parents=True)
-        subprocess.run(["cp", "-a", *(site.cache / kind for kind in kinds), folder], check=True)
+        subprocess.run(
+            ["cp", "-a", site.cache / "images", site.cache / "kernels", folder], check=True
+        )
     yield home / "seed"
     shutil.rmtree(home / "seed")
 

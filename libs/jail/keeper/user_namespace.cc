@@ -75,7 +75,9 @@ UserNamespace::UserNamespace(const Means& means) : mapping_(means.users) {
 
 void UserNamespace::enter() const {
   check(::setns(fd(), CLONE_NEWUSER), "enter the user namespace");
-  if (mapping_ != UserMapping::kSingle) {
+
+  // An ordinary user's groups stay, since one of them may be what opens /dev/kvm.
+  if (mapping_ == UserMapping::kRange) {
     check(::setgroups(0, nullptr), "leave the host's groups");
   }
   check(::setresgid(0, 0, 0), "take the jail's group");

@@ -1,4 +1,4 @@
-"""What only a host with KVM and vsock can show. The rig is one."""
+"""What only a host with KVM, vsock and cgroup v2 can show. The rig is one."""
 
 import socket
 
@@ -34,8 +34,15 @@ def test_a_vsock_stream_without_the_key_is_refused(box):
     assert box.output("echo alive") == "alive\n"
 
 
-@pytest.mark.targets("kvm-serial")
-def test_without_vsock_a_kvm_guest_is_reached_over_serial(box):
+@pytest.mark.targets("kvm-serial", "kvm-user", "tcg-vsock")
+def test_each_accelerator_works_with_each_transport(box, target):
     given = [box.record[name] for name in ("isolation", "transport", "source")]
-    assert given == ["kvm", "serial", "clone"]
+    assert given == [target.isolation, target.transport, "clone"]
     assert box.output(["cat"], stdin="both ways") == "both ways"
+
+
+@pytest.mark.targets("cgroup2-service")
+def test_a_service_makes_room_for_limits_in_its_own_cgroup(node):
+    with node.api.create(memory_mb=64) as box:
+        hog = ["dd", "if=/dev/zero", "of=/dev/null", "bs=128M", "count=1"]
+        assert box.exec(hog)["outcome"] == "out_of_memory"

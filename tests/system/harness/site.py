@@ -25,6 +25,7 @@ class Site:
     cache: Path
     uid: int | None = None  # None is whoever runs the tests.
     launcher: list[str] = field(default_factory=list)  # Goes in front of every command line.
+    group: int | None = None  # One that `uid` is in, besides its own.
 
     @property
     def plugin_dir(self):
@@ -49,7 +50,8 @@ class Site:
 
         become = []
         if self.uid is not None:
-            become = ["setpriv", f"--reuid={self.uid}", f"--regid={self.uid}", "--clear-groups"]
+            groups = "--clear-groups" if self.group is None else f"--groups={self.group}"
+            become = ["setpriv", f"--reuid={self.uid}", f"--regid={self.uid}", groups]
         return subprocess.Popen(
             [*self.launcher, *become, self.prefix / "bin/cloche", *map(str, arguments)],
             env={name: str(value) for name, value in variables.items() if value is not None},

@@ -41,6 +41,9 @@ ON_HOST = [
 IN_THE_RIG = [
     Target("kvm-vsock", "microvm", share="core", isolation="kvm", transport="vsock"),
     Target("kvm-serial", "microvm", share="none", isolation="kvm", transport="serial"),
+    Target("kvm-user", "microvm", users.in_the_kvm_group, "none", "kvm", "vsock"),
+    Target("tcg-vsock", "microvm", share="none", isolation="emulated-vm", transport="vsock"),
+    Target("cgroup2-service", "namespace", users.as_a_delegated_service, "none", has_users=False),
     Target("cgroup2-root", "namespace", share="core"),
     Target("cgroup2-user", "namespace", users.with_delegated_cgroup, "core", has_users=False),
 ]
@@ -66,7 +69,7 @@ def config_for(target):
     # In the rig, a snapshot of a second shape would take another minute.
     config["defaults"] = {"backend": target.backend, **(SMALL if IN_RIG else {})}
     if target.isolation != "kvm":
-        config["plugins"]["microvm"] = {"accelerator": "tcg"}
+        config["plugins"]["microvm"] = config["plugins"].get("microvm", {}) | {"accelerator": "tcg"}
     if target.transport != "vsock":
         config["plugins"]["vsock"] = {"enabled": False}
     return config

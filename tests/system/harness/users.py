@@ -10,6 +10,7 @@ from harness.waiting import IN_RIG
 
 IS_ROOT = os.geteuid() == 0
 UID = 61234
+KVM_GROUP = 61235
 FIRST_SUBUID = 0x6000_0000
 IDS_PER_SANDBOX = 65536
 
@@ -43,15 +44,32 @@ def with_subuids(site, folder):
     return replace(with_one_uid(site, folder), launcher=launcher)
 
 
+def in_the_kvm_group(site, folder):
+    """As on Debian: the user has subuids, and only that group lets them open the devices."""
+    assert IN_RIG, "only the rig's devices are ours to give away"
+    for device in map(Path, ("/dev/kvm", "/dev/vhost-vsock")):
+        os.chown(device, 0, KVM_GROUP)
+        device.chmod(0o660)
+    return replace(with_subuids(site, folder), group=KVM_GROUP)
+
+
 def with_delegated_cgroup(site, folder):
     """Laid out as systemd does for a user: a subtree of theirs, with the node in a leaf."""
+    return started_in(with_one_uid(site, folder), "user.service", "user.service/node.scope")
+
+
+def as_a_delegated_service(site, folder):
+    """Laid out as systemd does for a service: the node is in the one cgroup that is theirs."""
+    return started_in(with_one_uid(site, folder), "cloche.service")
+
+
+def started_in(site, *delegated):
+    """Gives the user these cgroups, and starts the node in the last."""
     assert IN_RIG, "only the rig's cgroups are ours to rearrange"
-    subtree = Path("/sys/fs/cgroup/user.service")
-    leaf = subtree / "node.scope"
-    leaf.mkdir(parents=True, exist_ok=True)
-    for group in (subtree, leaf):
+    groups = [Path("/sys/fs/cgroup", name) for name in delegated]
+    for group in groups:
+        group.mkdir(exist_ok=True)
         for name in (".", "cgroup.procs", "cgroup.subtree_control", "cgroup.threads"):
             os.chown(group / name, UID, UID)
 
-    launcher = ["sh", "-ec", 'echo 0 >"$0/cgroup.procs"; exec "$@"', leaf]
-    return replace(with_one_uid(site, folder), launcher=launcher)
+    return replace(site, launcher=["sh", "-ec", 'echo 0 >"$0/cgroup.procs"; exec "$@"', groups[-1]])

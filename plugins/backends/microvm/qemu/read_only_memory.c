@@ -29,6 +29,8 @@ EXPORTED int open64(const char* file, int oflag, ...) {
 }
 
 /* What a QEMU built with _FORTIFY_SOURCE calls when it gives no mode. */
-EXPORTED int __open64_2(const char* file, int oflag) { return open64(file, oflag, 0); }
+EXPORTED int __open64_2(const char* file, int oflag) {
+  return open64(file, oflag, 0);
+}
 
 /* NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming) */
