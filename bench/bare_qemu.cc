@@ -40,7 +40,7 @@ Path golden_of(pid_t vmm) {
   for (const auto& entry :
        std::filesystem::directory_iterator(default_cache_dir() / "goldens/v1")) {
     if (std::filesystem::equivalent(entry, concat("/proc/", vmm, "/root/golden"))) {
-      return entry;
+      return entry.path();
     }
   }
   throw Error(Code::kInternal, "the VMM's golden snapshot is not in the cache");

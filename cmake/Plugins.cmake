@@ -32,7 +32,7 @@ function(cloche_add_plugin name)
   target_link_libraries(${target} PRIVATE cloche-plugin ${plugin_LIBRARIES})
   target_compile_definitions(${target} PRIVATE
     CLOCHE_PLUGIN_NAME="${name}" CLOCHE_PLUGIN_VERSION="${PROJECT_VERSION}")
-  target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:-z,defs)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:-z,defs,-Bsymbolic)
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name} LINK_DEPENDS ${exports})
 
   if(plugin_CONFIG_NAMESPACE)

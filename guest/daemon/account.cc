@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "cloche/error.h"
 #include "cloche/files.h"
@@ -24,7 +25,7 @@ void for_each_entry(const char* path, Entry* (*read_entry)(FILE*), Visit visit) 
 
 std::optional<std::uint32_t> parse_id(std::string_view text) {
   const auto number = parse_integer(text);
-  if (!number || *number < 0 || *number >= UINT32_MAX) {
+  if (!number || *number < 0 || std::cmp_greater_equal(*number, UINT32_MAX)) {
     return std::nullopt;
   }
   return *number;
@@ -70,7 +71,7 @@ void add_groups(Account& account, std::string_view chosen) {
   account.gid = *gid;
 }
 
-void require_mapped(std::uint32_t id, const char* map_file) {
+void require_mapped(std::int64_t id, const char* map_file) {
   const std::string map = read_file(map_file);
   std::int64_t count = 0;
   for (const std::string_view line : split(map, "\n")) {

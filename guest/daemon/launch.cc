@@ -27,11 +27,11 @@ constexpr const char* kDefaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/
 // The child shares our memory until it execs, which spares a copy of the page tables. So it may
 // only make system calls, and it reports a failure by writing here.
 struct Plan {
-  const Guest* guest;
-  const Account* account;
-  const char* cwd;
-  std::array<int, 3> streams;
-  char* const* argv;
+  const Guest* guest = nullptr;
+  const Account* account = nullptr;
+  const char* cwd = nullptr;
+  std::array<int, 3> streams{};
+  char* const* argv = nullptr;
 
   const char* failed_step = nullptr;
   int os_error = 0;

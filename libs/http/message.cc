@@ -31,7 +31,7 @@ class Collector : public beast::http::basic_parser<kIsRequest> {
   Head head;
   std::string_view piece;
 
- private:
+ protected:
   using View = beast::string_view;
   using Failure = beast::error_code;
 

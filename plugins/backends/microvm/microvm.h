@@ -24,6 +24,9 @@ class MicrovmBackend : public jail::JailedBackend {
 
   Task<> start() override;
 
+ protected:
+  void on_destroyed(const std::string& handle) override { future_goldens_.erase(handle); }
+
  private:
   // All that a shape comes to on this host, today.
   struct Design {
@@ -54,7 +57,6 @@ class MicrovmBackend : public jail::JailedBackend {
   Task<api::Machine> create(api::MachineOrder order);
   Task<> save_golden(api::MachineHandle machine);
   Task<> anticipate(api::MachineOrder order);
-  void on_destroyed(const std::string& handle) override { future_goldens_.erase(handle); }
 
   Task<Design> design_for(api::Shape shape);
   Task<Vm> start_vmm(VmPlan plan);

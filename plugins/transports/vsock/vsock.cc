@@ -72,7 +72,7 @@ class VsockTransport : public Plugin {
   Task<> connect(api::Channel channel, Fds& reply) {
     const std::int64_t context_id = parse_integer(channel.address).value_or(0);
     const std::string key = from_hex(channel.key.value_or(""));
-    if (context_id <= VMADDR_CID_HOST || context_id >= VMADDR_CID_ANY ||
+    if (context_id <= VMADDR_CID_HOST || std::cmp_greater_equal(context_id, VMADDR_CID_ANY) ||
         key.size() != 2 * kVsockProofSize) {
       throw Error(Code::kInvalidArgument, "a vsock channel needs a guest's context id and a key");
     }

@@ -28,7 +28,8 @@ EXPORTED int open64(const char* file, int oflag, ...) {
   return openat(AT_FDCWD, file, oflag, mode);
 }
 
-/* What a QEMU built with _FORTIFY_SOURCE calls when it gives no mode. */
+/* What a QEMU built with _FORTIFY_SOURCE calls when it gives no mode.
+ * NOLINTNEXTLINE(misc-use-internal-linkage) */
 EXPORTED int __open64_2(const char* file, int oflag) {
   return open64(file, oflag, 0);
 }

@@ -147,10 +147,33 @@ std::unique_ptr<Plugin> construct(const api::Setup& setup) {
 template <class T>
 constexpr const char* schema() {
   if constexpr (Configurable<T>) {
-    return schema_of(static_cast<const typename T::Config*>(nullptr));
+    return schema_of(static_cast<const T::Config*>(nullptr));
   } else {
     return nullptr;
   }
+}
+
+template <class T>
+void* create(const cloche_host* host) {
+  attach_host(host, cloche_plugin_entry.name);
+  return new (std::nothrow) PluginInstance(construct<T>);
+}
+
+template <class T>
+constexpr cloche_plugin describe(const char* name, const char* version) noexcept {
+  return {
+      .size = sizeof(cloche_plugin),
+      .abi_version = CLOCHE_ABI_VERSION,
+      .name = name,
+      .version = version,
+      .provides = T::kProvides.data(),
+      .needs = T::kNeeds.data(),
+      .config_schema = schema<T>(),
+      .create = create<T>,
+      .call = PluginInstance::call,
+      .cancel = PluginInstance::cancel,
+      .destroy = PluginInstance::destroy,
+  };
 }
 
 }  // namespace plugin_detail
@@ -158,21 +181,6 @@ constexpr const char* schema() {
 }  // namespace cloche
 
 // Defines the shared object's entry point. cloche_add_plugin() supplies the name and version.
-#define CLOCHE_PLUGIN(Class)                                       \
-  extern "C" constinit const cloche_plugin cloche_plugin_entry = { \
-      .size = sizeof(cloche_plugin),                               \
-      .abi_version = CLOCHE_ABI_VERSION,                           \
-      .name = CLOCHE_PLUGIN_NAME,                                  \
-      .version = CLOCHE_PLUGIN_VERSION,                            \
-      .provides = Class::kProvides.data(),                         \
-      .needs = Class::kNeeds.data(),                               \
-      .config_schema = ::cloche::plugin_detail::schema<Class>(),   \
-      .create = [](const cloche_host* host) -> void* {             \
-        ::cloche::attach_host(host, CLOCHE_PLUGIN_NAME);           \
-        return new (std::nothrow)::cloche::PluginInstance(         \
-            ::cloche::plugin_detail::construct<Class>);            \
-      },                                                           \
-      .call = ::cloche::PluginInstance::call,                      \
-      .cancel = ::cloche::PluginInstance::cancel,                  \
-      .destroy = ::cloche::PluginInstance::destroy,                \
-  }
+#define CLOCHE_PLUGIN(Class)                                     \
+  extern "C" constinit const cloche_plugin cloche_plugin_entry = \
+      ::cloche::plugin_detail::describe<Class>(CLOCHE_PLUGIN_NAME, CLOCHE_PLUGIN_VERSION)
