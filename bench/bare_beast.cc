@@ -1,5 +1,8 @@
 #include "bench/bare_beast.h"
 
+#include <unistd.h>
+
+#include <future>
 #include <thread>
 
 #include <boost/asio/ip/tcp.hpp>
@@ -40,11 +43,17 @@ void serve(tcp::acceptor& acceptor) {
 
 }  // namespace
 
-std::string start_bare_beast() {
+BareBeast start_bare_beast() {
   auto listener = std::make_unique<Listener>();
   const unsigned port = listener->acceptor.local_endpoint().port();
-  std::thread([listener = std::move(listener)] { serve(listener->acceptor); }).detach();
-  return "http://127.0.0.1:" + std::to_string(port);
+  std::promise<pid_t> started;
+  std::future<pid_t> thread = started.get_future();
+
+  std::thread([listener = std::move(listener), started = std::move(started)]() mutable {
+    started.set_value(::gettid());
+    serve(listener->acceptor);
+  }).detach();
+  return {.url = "http://127.0.0.1:" + std::to_string(port), .thread = thread.get()};
 }
 
 }  // namespace cloche::bench

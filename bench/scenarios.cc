@@ -9,6 +9,7 @@
 #include "bench/bare_beast.h"
 #include "bench/bare_qemu.h"
 #include "bench/memory.h"
+#include "bench/pinning.h"
 #include "bench/test_node.h"
 
 namespace cloche::bench {
@@ -58,13 +59,16 @@ WarmFigures measure_warm(const std::string& backend, int rounds, Between between
       backend, concat(R"({"pools": [{"backend": ")", backend, R"(", "warm": )", 2 * kBurst, "}]}"));
   node.create();  // Says why, if the backend cannot work.
   node.delete_all();
-  ClientConnection bare_beast({.url = start_bare_beast(), .token = std::string(64, 'x')});
+  const BareBeast beast = start_bare_beast();
+  ClientConnection bare_beast({.url = beast.url, .token = std::string(64, 'x')});
 
   WarmFigures figures;
   std::string reply;
   repeat(rounds, [&] {
     node.wait_until_pool_is_full();
     between();
+
+    std::optional<Pinning> pinning(std::vector{node.pid(), beast.thread});
     repeat(kPingsPerRound,
            [&] { figures.bare_beast.time([&] { bare_beast.request("GET", "/healthz"); }); });
     repeat(kPingsPerRound, [&] { figures.health.time([&] { node.check_health(); }); });
@@ -74,6 +78,7 @@ WarmFigures measure_warm(const std::string& backend, int rounds, Between between
       figures.create.time([&] { reply = node.create(); });
       id = count_miss(figures.create, reply).id;
     });
+    pinning.reset();
 
     node.wait_until_pool_is_full();
     repeat(kExecsPerRound, [&] {

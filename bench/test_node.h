@@ -30,6 +30,9 @@ class TestNode {
   void delete_all();
   void wait_until_pool_is_full();
 
+  // Its main thread, which is its event loop.
+  [[nodiscard]] pid_t pid() const { return node_.pid(); }
+
   // The processes of each machine.
   [[nodiscard]] std::vector<std::vector<pid_t>> machines() const;
 

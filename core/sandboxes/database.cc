@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sqlite3.h>
+#include <unistd.h>
 
 namespace cloche::core {
 namespace {
@@ -12,6 +13,18 @@ constexpr std::array kMigrations{
 };
 
 constexpr int kCheckpointPages = 1000;
+constexpr off_t kLogSize = off_t{kCheckpointPages} * 4096;
+
+// A commit that extends the log costs more than one that overwrites. The log reaches this size
+// anyway, and SQLite takes zeros for its end.
+void reserve_log(const Path& path) {
+  if (const Fd log(::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)); log) {
+    const std::string page(4096, '\0');
+    while (::lseek(log.get(), 0, SEEK_END) < kLogSize &&
+           ::write(log.get(), page.data(), page.size()) > 0) {
+    }
+  }
+}
 
 }  // namespace
 
@@ -32,6 +45,9 @@ Database::Database(const std::optional<Path>& file, TaskGroup& tasks)
   execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
   migrate();
   checkpointer_ = connect();
+  if (file) {
+    reserve_log(concat(*file, "-wal"));
+  }
 
   save_ = prepare("INSERT OR REPLACE INTO sandboxes (row, record) VALUES (?, ?)");
   erase_ = prepare("DELETE FROM sandboxes WHERE row = ?");
