@@ -23,6 +23,7 @@ void reserve_log(const Path& path) {
     while (::lseek(log.get(), 0, SEEK_END) < kLogSize &&
            ::write(log.get(), page.data(), page.size()) > 0) {
     }
+    ::fdatasync(log.get());  // Or else the first commit would have to.
   }
 }
 
