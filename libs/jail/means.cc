@@ -46,9 +46,12 @@ void choose_users(Means& means) {
   }
 }
 
-// What is wrong, if anything.
-Task<std::optional<std::string>> try_out(const Path& keeper, const Means& means) {
-  const std::vector<std::string> argv{keeper, encode(means)};
+}  // namespace
+
+Task<std::optional<std::string>> try_out(Path keeper, Means means,
+                                         std::vector<std::string> folders) {
+  std::vector<std::string> argv{keeper, encode(means)};
+  argv.insert(argv.end(), folders.begin(), folders.end());
   try {
     co_await run_program(argv);
   } catch (const Error& error) {
@@ -56,8 +59,6 @@ Task<std::optional<std::string>> try_out(const Path& keeper, const Means& means)
   }
   co_return std::nullopt;
 }
-
-}  // namespace
 
 Task<Means> survey_host(Path keeper) {
   const std::optional<Path> bwrap = find_program("bwrap");
@@ -68,10 +69,11 @@ Task<Means> survey_host(Path keeper) {
   Means means{.bwrap = *bwrap, .users = UserMapping::kSingle};
   choose_users(means);
 
-  std::optional<std::string> trouble = co_await try_out(keeper, means);
+  const std::vector<std::string> no_folders;
+  std::optional<std::string> trouble = co_await try_out(keeper, means, no_folders);
   if (trouble && means.users == UserMapping::kSubordinate) {
     means.users = UserMapping::kSingle;
-    trouble = co_await try_out(keeper, means);
+    trouble = co_await try_out(keeper, means, no_folders);
   }
   if (trouble) {
     throw Error(Code::kUnsupported,

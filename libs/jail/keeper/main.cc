@@ -1,7 +1,7 @@
 // cloche-jail: the keeper of one jail. See libs/jail/protocol.h.
 //
-//   cloche-jail             stdin holds the Spec, and stdout is the listening socket
-//   cloche-jail MEANS_JSON  only checks that these means work
+//   cloche-jail                         stdin holds the Spec, and stdout is the listening socket
+//   cloche-jail MEANS_JSON [FOLDER...]  only checks that these means work, for files in the folders
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -16,6 +16,7 @@
 #include "cloche/signals.h"
 #include "libs/jail/keeper/confine.h"
 #include "libs/jail/keeper/lifeline.h"
+#include "libs/jail/keeper/staging.h"
 #include "libs/jail/protocol.h"
 
 namespace cloche::jail {
@@ -127,8 +128,17 @@ void keep() {
   lifeline.report(cause);
 }
 
-void check_means(const Means& means) {
+void check_means(const Means& means, std::span<char*> folders) {
   const UserNamespace users(means);
+
+  std::vector<Grant> grants;
+  for (const char* folder : folders) {
+    grants.push_back({.access = Access::kRead, .source = folder});
+  }
+  if (means.users == UserMapping::kRange && !grants.empty()) {
+    stage(grants, users);
+  }
+
   users.enter();
   check(::unshare(CLONE_NEWNS), "use a user namespace");
 }
@@ -139,7 +149,8 @@ void check_means(const Means& means) {
 int main(int argc, char** argv) {
   try {
     if (argc > 1) {
-      cloche::jail::check_means(cloche::decode<cloche::jail::Means>(argv[1]));
+      cloche::jail::check_means(cloche::decode<cloche::jail::Means>(argv[1]),
+                                {argv + 2, argv + argc});
     } else {
       cloche::jail::keep();
     }

@@ -8,6 +8,8 @@
 #include "cloche/sockets.h"
 #include "libs/jail/blank_disk.h"
 #include "libs/jail/jailed_backend.h"
+#include "libs/jail/means.h"
+#include "libs/jail/protocol.h"
 #include "libs/jail/syscall_filter.h"
 #include "plugins/backends/namespace/findings.h"
 
@@ -61,7 +63,19 @@ class NamespaceBackend : public jail::JailedBackend {
     };
   }
 
-  Task<api::Findings> examine(api::Empty /*nothing*/) { co_return examine_means(means()); }
+  Task<api::Findings> examine(api::Empty /*nothing*/) {
+    api::Findings report = examine_means(means());
+
+    make_private_dirs(setup().cache_dir);
+    const std::vector<std::string> folders{setup().cache_dir, setup().data_dir};
+    const std::optional<std::string> trouble =
+        co_await jail::try_out(support_file(jail::kKeeperProgram), means(), folders);
+    if (trouble) {
+      report.findings.push_back(
+          {.subject = "folders", .verdict = api::Verdict::kFailed, .detail = *trouble});
+    }
+    co_return report;
+  }
 
   Task<api::Machine> create(api::MachineOrder order) {
     if (order.golden || order.golden_out) {

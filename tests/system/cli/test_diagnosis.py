@@ -2,9 +2,11 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 from harness.machines import plain_config, write_config
+from harness.users import IS_ROOT
 
 COMMANDS = ["run", "serve", "create", "exec", "ls", "rm", "plugins", "doctor", "bench"]
 
@@ -62,3 +64,15 @@ def test_an_unknown_word_is_named(client, line, exit_code):
     message = client.complaint(exit_code, *line.split())
     assert "frob" in message
     assert "--help" in message
+
+
+@pytest.mark.skipif(not IS_ROOT, reason="only a node run by root needs id-mapped mounts")
+def test_doctor_finds_a_cache_on_a_file_system_that_root_cannot_use(site, home):
+    mount_ramfs = ["unshare", "--mount", "sh", "-ec", 'mount -t ramfs none "$0"; exec "$@"']
+    on_ramfs = replace(site, cache=home / "cache", launcher=[*mount_ramfs, home / "cache"])
+    config = write_config(home, plain_config())
+    result = on_ramfs.run(["doctor", "--json", "--config", config], home)
+
+    (failed,) = (one for one in json.loads(result.stdout) if one["verdict"] == "failed")
+    assert "id-mapped mounts" in failed["detail"]
+    assert "CLOCHE_CACHE_DIR" in failed["detail"]
