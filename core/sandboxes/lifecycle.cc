@@ -237,7 +237,15 @@ Task<> Lifecycle::expire_when_due(EntryPtr entry) {
 }
 
 Task<> Lifecycle::notice_loss(EntryPtr entry) {
-  const api::MachineEnd ending = co_await call_backend(entry->record, api::backend::kWait);
+  api::MachineEnd ending;
+  try {
+    ending = co_await call_backend(entry->record, api::backend::kWait);
+  } catch (const Error& error) {
+    // Backends stop before the core does, and that says nothing about their machines.
+    log(error.code() == Code::kCancelled ? CLOCHE_LOG_DEBUG : CLOCHE_LOG_INFO,
+        "not watching sandbox ", entry->record.id, ": ", error.what());
+    co_return;
+  }
   co_await end(entry, SandboxState::kLost, ending.cause);
 }
 

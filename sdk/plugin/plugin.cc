@@ -3,8 +3,8 @@
 namespace cloche {
 namespace {
 
-Task<Message> refuse(std::string message) {
-  throw Error(Code::kUnsupported, message);
+Task<Message> refuse(Code code, std::string message) {
+  throw Error(code, message);
   co_return Message();
 }
 
@@ -42,6 +42,9 @@ void PluginInstance::destroy(void* instance) noexcept {
 
 Task<Message> PluginInstance::dispatch(std::string_view interface, std::string_view method,
                                        Message request) {
+  if (stopping_) {
+    return refuse(Code::kCancelled, "the plugin is stopping");
+  }
   if (plugin_) {
     for (const Plugin::Handler& handler : plugin_->handlers_) {
       if (handler.method == method && handler.interface == interface) {
@@ -49,7 +52,8 @@ Task<Message> PluginInstance::dispatch(std::string_view interface, std::string_v
       }
     }
   }
-  return refuse(concat("this plugin has no method ", quote(method), " in ", interface));
+  return refuse(Code::kUnsupported,
+                concat("this plugin has no method ", quote(method), " in ", interface));
 }
 
 Task<Message> PluginInstance::live(std::string method, Message request) {
@@ -61,7 +65,8 @@ Task<Message> PluginInstance::live(std::string method, Message request) {
   } else if (method == api::plugin::kStop.name) {
     co_await shut_down();
   } else {
-    co_await refuse(concat("this plugin has no lifecycle method ", quote(method)));
+    co_await refuse(Code::kUnsupported,
+                    concat("this plugin has no lifecycle method ", quote(method)));
   }
 
   Message reply{.json = "{}"};
@@ -69,6 +74,7 @@ Task<Message> PluginInstance::live(std::string method, Message request) {
 }
 
 Task<> PluginInstance::shut_down() {
+  stopping_ = true;
   co_await all_of(calls_.stop(), plugin_->tasks_.stop());
   co_await plugin_->stop();
 }

@@ -1,6 +1,7 @@
 """What the host's /proc says of all that runs in a jail: daemons, workloads and VMMs."""
 
 import os
+import re
 from itertools import pairwise
 from pathlib import Path
 
@@ -110,9 +111,12 @@ def test_each_jail_has_a_cgroup_of_its_own_with_limits(node, inmates, target):
         assert len({cgroup_of(pid, controller) for pid in inmates}) == len(jails), controller
 
     # A VMM gets some room of its own.
-    memory = node.api.info()["defaults"]["memory_mb"] * MIB
+    default_mb = node.api.info()["defaults"]["memory_mb"]
     extra_memory, cpus = (512 * MIB, 2) if target.backend == "microvm" else (0, 1)
     for pid in inmates:
+        # A VMM that was started ahead may be of a shape that another test used.
+        guest_mb = re.search(r"\0-m\0(\d+)M\0", read_proc(pid, "cmdline"))
+        memory = (int(guest_mb[1]) if guest_mb else default_mb) * MIB
         limit = limit_of(pid, "memory", "memory.max", "memory.limit_in_bytes")
         assert memory <= limit <= memory + extra_memory
         assert limit_of(pid, "cpu", "cpu.max", "cpu.cfs_quota_us") == cpus * 100_000

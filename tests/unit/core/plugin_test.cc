@@ -88,6 +88,15 @@ TEST_F(Plugins, StoppingAPluginEndsItsOpenCalls) {
   EXPECT_EQ(Error::from(open.error()).code(), Code::kCancelled);
 }
 
+TEST_F(Plugins, APluginThatIsStoppingTakesNoNewCalls) {
+  start();
+  Task<> stopping = instances.stop();
+  stopping.start({});
+
+  EXPECT_EQ(failure(call(fixture::kEcho, {.name = "late"})), "cancelled: the plugin is stopping");
+  host.loop().run_until([&stopping] { return stopping.done(); });
+}
+
 TEST_F(Plugins, DescriptorsCrossBothWaysAndAreClosedIfNobodyTakesThem) {
   start();
   for (const std::string target : {"fixture", "stranger"}) {

@@ -125,6 +125,7 @@ class PluginInstance {
 
   Factory factory_;
   std::unique_ptr<Plugin> plugin_;
+  bool stopping_ = false;
   TaskGroup lifecycle_;
   TaskGroup calls_;
   std::map<cloche_operation, std::pair<TaskGroup*, TaskGroup::Id>> open_calls_;
