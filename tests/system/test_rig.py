@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+import warnings
 
 import pytest
 from harness import users
@@ -36,14 +37,36 @@ def seed(site, home):
     shutil.rmtree(home / "seed")
 
 
-def test_the_core_passes_on_every_target_of_the_rig(seed):
+def run_in_rig(seed, selection):
     rig = [REPO / "tests/rig/run", "--seed", seed, "--timeout", str(DEADLINE_SECONDS)]
     rig += ["--env", f"CLOCHE_TEST_CACHE_DIR={CACHE}", "--", "sh", "-ec", HAND_OVER_CACHES, "sh"]
-    tests = [sys.executable, "-m", "pytest", "-m", "core or targets", *REPORT, *SUITES]
+    tests = [sys.executable, "-m", "pytest", *REPORT, *selection]
     run = subprocess.run([*rig, *tests], cwd=REPO, stdout=subprocess.PIPE, text=True, check=False)
     print(run.stdout)
+    return run
+
+
+def failed_by_silent_reset(report):
+    """The tests that failed, if a silent reset of their guest explains every one.
+
+    In the rig, a KVM guest now and then resets with nothing on its console. The cause is not known;
+    the emulated AMD-V is the suspect. A panic is not this, since it leaves output.
+    """
+    failed = re.findall(r"^(?:FAILED|ERROR) (\S+)", report, re.MULTILINE)
+    resets = re.findall(r'^E .*was lost: qemu\S+ exited with status 0"', report, re.MULTILINE)
+    return failed if len(resets) == len(failed) else []
+
+
+def test_the_core_passes_on_every_target_of_the_rig(seed):
+    run = run_in_rig(seed, ["-m", "core or targets", *SUITES])
+    report = run.stdout
+
+    if run.returncode == 1 and (again := failed_by_silent_reset(report)):
+        warnings.warn(f"a guest reset silently; running these once more: {again}", stacklevel=1)
+        run = run_in_rig(seed, again)
+        report += run.stdout
     assert run.returncode == 0
 
-    passed = re.findall(r"^PASSED \S+\[(\w+-\w+)", run.stdout, re.MULTILINE)
+    passed = re.findall(r"^PASSED \S+\[(\w+-\w+)", report, re.MULTILINE)
     assert set(passed) == {target.name for target in IN_THE_RIG}
-    assert not re.search(r"^SKIPPED", run.stdout, re.MULTILINE)
+    assert not re.search(r"^SKIPPED", report, re.MULTILINE)
