@@ -22,3 +22,21 @@ add_custom_command(
 # Users link the Protobuf runtime themselves: the guest needs the static one.
 add_library(cloche-guest-proto STATIC ${proto}.cc)
 target_compile_options(cloche-guest-proto PRIVATE -w)
+
+# The first Python on the PATH may be one of a user's own, without the distribution's packages.
+function(cloche_has_yaml result python)
+  execute_process(COMMAND ${python} -c "import yaml" RESULT_VARIABLE status ERROR_QUIET)
+  if(NOT status EQUAL 0)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(CLOCHE_PYTHON_WITH_YAML python3 VALIDATOR cloche_has_yaml REQUIRED)
+
+set(bundler ${PROJECT_SOURCE_DIR}/cmake/bundle_openapi.py)
+add_custom_command(
+  OUTPUT ${CLOCHE_SUPPORT_DIR}/openapi.json
+  COMMAND ${CLOCHE_PYTHON_WITH_YAML} ${bundler} ${CMAKE_CURRENT_SOURCE_DIR}/openapi.yaml
+          ${CLOCHE_SUPPORT_DIR}/openapi.json ${PROJECT_VERSION}
+  DEPENDS openapi.yaml ${schemas} ${bundler}
+  VERBATIM)
+add_custom_target(cloche-openapi DEPENDS ${CLOCHE_SUPPORT_DIR}/openapi.json)

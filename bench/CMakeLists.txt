@@ -1,7 +1,12 @@
+add_executable(cloche-bench-init bulk.cc port_init.cc ${PROJECT_SOURCE_DIR}/guest/daemon/devices.cc)
+target_link_libraries(cloche-bench-init PRIVATE cloche-base)
+target_link_options(cloche-bench-init PRIVATE -static -s)
+
 add_executable(cloche-bench
-  bare_beast.cc bare_qemu.cc main.cc memory.cc pinning.cc report.cc scenarios.cc test_node.cc)
+  bare_beast.cc bare_qemu.cc bulk.cc egress.cc main.cc memory.cc pinning.cc raw_port.cc report.cc
+  spawn.cc starts.cc test_node.cc tls_origin.cc transfers.cc)
 target_link_libraries(cloche-bench PRIVATE
-  cloche-cli-output cloche-client cloche-guest-proto cloche-mux cloche-qemu-command
-  Boost::headers protobuf::libprotobuf-lite)
+  cloche-cli-output cloche-client cloche-egress-parts cloche-guest-proto cloche-mux
+  cloche-qemu-command cloche-tree Boost::headers LibArchive::LibArchive protobuf::libprotobuf-lite)
 cloche_add_schema(cloche-bench report cloche::bench)
-add_dependencies(cloche-bench cloche-runtime)
+add_dependencies(cloche-bench cloche-bench-init cloche-runtime)

@@ -7,10 +7,8 @@
 #include <array>
 
 #include "api/guest.pb.h"
-#include "cloche/claim.h"
 #include "cloche/environment.h"
 #include "cloche/error.h"
-#include "cloche/random.h"
 #include "cloche/sockets.h"
 #include "libs/frames/frames.h"
 #include "plugins/backends/microvm/golden.h"
@@ -46,10 +44,7 @@ Path golden_of(pid_t vmm) {
   throw Error(Code::kInternal, "the VMM's golden snapshot is not in the cache");
 }
 
-BareQemu::BareQemu(Path golden)
-    : golden_(std::move(golden)),
-      folder_(default_data_dir() / "private" / random_name()),
-      claim_(claim_new_folder(folder_)) {
+BareQemu::BareQemu(Path golden) : golden_(std::move(golden)) {
   const auto manifest = decode<Manifest>(read_file(golden_ / kManifestFile));
   copy_sparse(golden_ / kOverlayFile, folder_ / kOverlayFile);
 
@@ -67,11 +62,6 @@ BareQemu::BareQemu(Path golden)
   program_.argv.insert(program_.argv.begin(), kQemuProgram);
   program_.fds = {
       -1, -1, STDERR_FILENO, inherited_[0].get(), inherited_[1].get(), inherited_[2].get()};
-}
-
-BareQemu::~BareQemu() {
-  process_.reset();
-  remove_tree(folder_);
 }
 
 void BareQemu::start_and_ping() {

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "cloche/files.h"
+#include "bench/scratch.h"
 #include "cloche/process.h"
 #include "libs/mux/multiplexer.h"
 #include "plugins/backends/microvm/qemu/command.h"
@@ -18,9 +18,6 @@ class BareQemu {
  public:
   // Prepares its files and sockets.
   explicit BareQemu(Path golden);
-  BareQemu(const BareQemu&) = delete;
-  BareQemu& operator=(const BareQemu&) = delete;
-  ~BareQemu();
 
   // From starting the process to the guest's answer to a ping.
   void start_and_ping();
@@ -31,8 +28,7 @@ class BareQemu {
   void ping();
 
   Path golden_;
-  Path folder_;
-  Fd claim_;
+  Scratch folder_;
   Fds inherited_;
   Program program_;
   std::optional<Process> process_;

@@ -1,7 +1,8 @@
 // cloche-bench: what `cloche bench` runs. It is apart so that a first `cloche run` need not build
 // it.
 //
-//   cloche-bench json|table ROUNDS BACKEND_OR_EMPTY
+//   cloche-bench json|table ROUNDS BACKEND_OR_EMPTY SUITE_OR_EMPTY MEBIBYTES
+#include <algorithm>
 #include <map>
 #include <span>
 
@@ -12,33 +13,44 @@
 namespace cloche::bench {
 namespace {
 
+std::vector<std::string> choose(std::vector<std::string> all, const std::string& only,
+                                std::string_view flag) {
+  if (only.empty()) {
+    return all;
+  }
+  if (std::ranges::count(all, only) == 0) {
+    throw Error(Code::kInvalidArgument,
+                concat(flag, " takes ", join(all, " or "), ", not ", quote(only)));
+  }
+  return {only};
+}
+
 void run(std::span<char*> arguments) {
-  if (arguments.size() != 4) {
+  if (arguments.size() != 6) {
     throw Error(Code::kInvalidArgument, "run the benchmark with `cloche bench`");
   }
-  const auto rounds = static_cast<int>(parse_integer(arguments[2]).value_or(1));
-  const std::string only = arguments[3];
+  const Plan plan{.rounds = static_cast<int>(parse_integer(arguments[2]).value_or(1)),
+                  .mebibytes = parse_integer(arguments[5]).value_or(1)};
+  const auto backends = choose({"microvm", "namespace"}, arguments[3], "--backend");
+  const auto suites = choose({"start", "egress", "transfer"}, arguments[4], "--suite");
 
-  const std::map<std::string, void (*)(int, Report&)> backends{{"microvm", measure_microvm},
-                                                               {"namespace", measure_namespace}};
-  if (!only.empty() && !backends.contains(only)) {
-    throw Error(Code::kInvalidArgument,
-                concat("--backend takes microvm or namespace, not ", quote(only)));
-  }
+  const std::map<std::string, void (*)(const std::string&, Plan, Report&)> measures{
+      {"start", measure_starts}, {"egress", measure_egress}, {"transfer", measure_transfers}};
 
+  // Starts come first, since transfers leave the kernel much to write back.
   TestNode::clean_up_on_interruption();
   Report report{.host = describe_host()};
-  for (const auto& [backend, measure] : backends) {
-    try {
-      if (only.empty() || only == backend) {
-        cli::complain(concat("measuring ", backend));
-        measure(rounds, report);
+  for (const std::string& suite : suites) {
+    for (const std::string& backend : backends) {
+      try {
+        cli::complain(concat("measuring ", backend, ": ", suite));
+        measures.at(suite)(backend, plan, report);
+      } catch (const Error& error) {
+        if (error.code() != Code::kUnsupported || backends.size() == 1) {
+          throw;
+        }
+        report.skipped[backend] = error.what();
       }
-    } catch (const Error& error) {
-      if (error.code() != Code::kUnsupported || only == backend) {
-        throw;
-      }
-      report.skipped[backend] = error.what();
     }
   }
 

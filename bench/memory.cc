@@ -4,38 +4,36 @@
 #include "cloche/text.h"
 
 namespace cloche::bench {
+namespace {
 
-std::vector<pid_t> children_of(pid_t pid) {
-  std::vector<pid_t> children;
-  for (const auto& thread : std::filesystem::directory_iterator(concat("/proc/", pid, "/task"))) {
-    const std::string list = try_read_file(thread.path() / "children").value_or("");
-    for (const std::string_view word : split(list, " \n")) {
-      children.push_back(static_cast<pid_t>(parse_integer(word).value_or(0)));
+// A line of a file in /proc/PID that counts in KiB.
+double mebibytes_in(pid_t pid, const char* file, std::string_view label) {
+  const std::string text = read_file(concat("/proc/", pid, "/", file));
+  for (const std::string_view line : split(text, "\n")) {
+    if (line.starts_with(label)) {
+      return static_cast<double>(parse_integer(split(line, " \t").at(1)).value_or(0)) / 1024;
     }
   }
-  return children;
+  return 0;
 }
 
-std::vector<pid_t> family_of(pid_t pid) {
-  std::vector<pid_t> family{pid};
-  for (std::size_t next = 0; next < family.size(); ++next) {
-    const std::vector<pid_t> children = children_of(family[next]);
-    family.insert(family.end(), children.begin(), children.end());
-  }
-  return family;
-}
+}  // namespace
 
 double private_mebibytes(const std::vector<pid_t>& processes) {
-  std::int64_t kibibytes = 0;
+  double total = 0;
   for (const pid_t pid : processes) {
-    const std::string rollup = read_file(concat("/proc/", pid, "/smaps_rollup"));
-    for (const std::string_view line : split(rollup, "\n")) {
-      if (line.starts_with("Pss_Anon:") || line.starts_with("Pss_Shmem:")) {
-        kibibytes += parse_integer(split(line, " ").at(1)).value_or(0);
-      }
-    }
+    total += mebibytes_in(pid, "smaps_rollup", "Pss_Anon:") +
+             mebibytes_in(pid, "smaps_rollup", "Pss_Shmem:");
   }
-  return static_cast<double>(kibibytes) / 1024;
+  return total;
+}
+
+double resident_mebibytes(pid_t pid) {
+  return mebibytes_in(pid, "status", "VmRSS:");
+}
+
+double peak_mebibytes(pid_t pid) {
+  return mebibytes_in(pid, "status", "VmHWM:");
 }
 
 }  // namespace cloche::bench

@@ -7,12 +7,11 @@
 
 namespace cloche::bench {
 
-std::vector<pid_t> children_of(pid_t pid);
-
-// The process and all its descendants, each after its parent.
-std::vector<pid_t> family_of(pid_t pid);
-
 // Their anonymous memory, in MiB. A page that forked processes share counts once.
 double private_mebibytes(const std::vector<pid_t>& processes);
+
+// All that one process has in memory: now, and at its most.
+double resident_mebibytes(pid_t pid);
+double peak_mebibytes(pid_t pid);
 
 }  // namespace cloche::bench

@@ -1,12 +1,27 @@
-// What is measured. In each round a measure and its baseline take turns, so both meet the same
-// noise.
+// The suites. Each adds its results for one backend, or throws kUnsupported if that cannot run
+// here.
 #pragma once
+
+#include <string>
 
 #include "bench/report.h"
 
 namespace cloche::bench {
 
-void measure_namespace(int rounds, Report& report);
-void measure_microvm(int rounds, Report& report);
+struct Plan {
+  int rounds;
+  std::int64_t mebibytes;  // Of a bulk transfer.
+};
+
+void measure_starts(const std::string& backend, Plan plan, Report& report);
+void measure_egress(const std::string& backend, Plan plan, Report& report);
+void measure_transfers(const std::string& backend, Plan plan, Report& report);
+
+template <class Work>
+void repeat(int count, Work work) {
+  for (int done = 0; done < count; ++done) {
+    work();
+  }
+}
 
 }  // namespace cloche::bench

@@ -24,12 +24,14 @@ Labels own_labels() {
   return {{"owner", "bench"}};
 }
 
-NodeCommand command_for(const Fd& config, std::string pool_settings) {
+NodeCommand command_for(const Fd& config, std::string pool_settings,
+                        std::map<std::string, RawJson> settings) {
+  settings["http"].text = R"({"listen": "127.0.0.1:0"})";
+  settings["pool"].text = std::move(pool_settings);
   return {.support_dir = this_program().parent_path(),
           .mode = "serve",
           .config_file = concat("/proc/", ::getpid(), "/fd/", config.get()),
-          .overrides = {{"http", {R"({"listen": "127.0.0.1:0"})"}},
-                        {"pool", {std::move(pool_settings)}}}};
+          .overrides = std::move(settings)};
 }
 
 }  // namespace
@@ -44,9 +46,10 @@ void TestNode::clean_up_on_interruption() {
   });
 }
 
-TestNode::TestNode(const std::string& backend, std::string pool_settings)
+TestNode::TestNode(const std::string& backend, std::string pool_settings,
+                   std::map<std::string, RawJson> more_settings)
     : config_(make_memory_file("config", R"({"log_level": "notice"})")),
-      node_(command_for(config_, std::move(pool_settings))),
+      node_(command_for(config_, std::move(pool_settings), std::move(more_settings))),
       connection_(node_.address()),
       create_body_(encode(api::SandboxSpec{.backend = backend, .labels = own_labels()})) {
   set_running(&node_);
@@ -107,6 +110,14 @@ api::Sandbox count_miss(Series& series, const std::string& created) {
   series.pool_misses =
       series.pool_misses.value_or(0) + (sandbox.source == api::Source::kWarm ? 0 : 1);
   return sandbox;
+}
+
+void note_accelerator(Report& report, const api::Sandbox& sandbox) {
+  if (sandbox.backend == "microvm") {
+    report.accelerator =
+        concat(sandbox.isolation == api::Isolation::kKvm ? "KVM" : "TCG (emulation)", ", over ",
+               sandbox.transport.value_or(""));
+  }
 }
 
 void require_success(const std::string& result) {

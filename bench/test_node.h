@@ -17,7 +17,8 @@ class TestNode {
   static void clean_up_on_interruption();
 
   // `pool_settings` is the JSON for the pool plugin. There is one TestNode at a time.
-  TestNode(const std::string& backend, std::string pool_settings);
+  TestNode(const std::string& backend, std::string pool_settings,
+           std::map<std::string, RawJson> more_settings = {});
   TestNode(const TestNode&) = delete;
   TestNode& operator=(const TestNode&) = delete;
   ~TestNode();
@@ -29,6 +30,8 @@ class TestNode {
 
   void delete_all();
   void wait_until_pool_is_full();
+
+  [[nodiscard]] const NodeAddress& address() const { return connection_.address(); }
 
   // Its main thread, which is its event loop.
   [[nodiscard]] pid_t pid() const { return node_.pid(); }
@@ -45,6 +48,9 @@ class TestNode {
 
 // Takes the reply to a create.
 api::Sandbox count_miss(Series& series, const std::string& created);
+
+// Does nothing for a sandbox that is no VM.
+void note_accelerator(Report& report, const api::Sandbox& sandbox);
 
 // Takes the reply to an exec.
 void require_success(const std::string& result);

@@ -135,7 +135,8 @@ class Header:
         if "interface" not in self.schema:
             return []
 
-        self.includes.add("cloche/method.h")
+        in_sandbox = self.schema.get("in_sandbox", False)
+        self.includes.add("api/sandbox_method.h" if in_sandbox else "cloche/method.h")
         interface = self.schema["interface"]
         empty = {"$ref": "common.json#/$defs/Empty"}
         lines = [
@@ -149,8 +150,11 @@ class Header:
             types = ", ".join(
                 self.type_of(method.get(part, empty)) for part in ("request", "reply")
             )
+            template = "SandboxMethod" if in_sandbox else "Method"
+            passive = ", true" if method.get("passive") else ""
+            value = f'{{kInterface, "{name}"{passive}}}'
             lines += ["", *comment(method)]
-            lines += [f'inline constexpr Method<{types}> {constant(name)}{{kInterface, "{name}"}};']
+            lines += [f"inline constexpr {template}<{types}> {constant(name)}{value};"]
 
         return [*lines, "", "}"]
 

@@ -11,7 +11,8 @@ NodeService::NodeService(const Router& router, const Instances& instances,
 }
 
 Task<api::Providers> NodeService::providers(api::ProviderQuery query) {
-  co_return api::Providers{.instances = router_->providers(query.interface)};
+  co_return api::Providers{.instances = router_->providers(query.interface),
+                           .missing = instances_->missing(query.interface)};
 }
 
 Task<> NodeService::announce(api::Endpoint endpoint) {

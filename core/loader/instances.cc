@@ -43,6 +43,9 @@ Task<> Instances::start(std::vector<Candidate> candidates) {
   for (auto status = statuses_.begin(); Candidate & candidate : candidates) {
     if (candidate.status.state == PluginState::kRunning) {
       co_await start_candidate(candidate);
+      if (candidate.status.state != PluginState::kRunning) {
+        fallen_.push_back(candidate.status);
+      }
     }
     if (candidate.status.state == PluginState::kSkipped) {
       log(CLOCHE_LOG_INFO, "skipped plugin ", quote(candidate.status.name), ": ",
@@ -98,6 +101,16 @@ Task<> Instances::release(Route route) {
   co_await yield();  // The instance is still inside the function that gave its last answer.
   router_->remove(route.name);
   route.plugin->destroy(route.instance);
+}
+
+std::vector<std::string> Instances::missing(const std::string& interface) const {
+  std::vector<std::string> names;
+  for (const api::PluginStatus& status : fallen_) {
+    if (std::ranges::count(status.provides, interface) > 0) {
+      names.push_back(status.name);
+    }
+  }
+  return names;
 }
 
 void Instances::require_no_failure() const {

@@ -38,6 +38,9 @@ class Instances {
 
   [[nodiscard]] const std::vector<api::PluginStatus>& statuses() const { return statuses_; }
 
+  // Those that would provide it and are not disabled, but do not run.
+  [[nodiscard]] std::vector<std::string> missing(const std::string& interface) const;
+
  private:
   Task<> start_candidate(Candidate& candidate);
   Task<> start_instance(Route route, RawJson settings);
@@ -47,6 +50,7 @@ class Instances {
   Folders folders_;
   std::vector<Route> running_;
   std::vector<api::PluginStatus> statuses_;
+  std::vector<api::PluginStatus> fallen_;
 };
 
 }  // namespace cloche::core

@@ -6,6 +6,7 @@
 #include "cloche/call.h"
 #include "cloche/host.h"
 #include "cloche/random.h"
+#include "core/sandboxes/egress.h"
 #include "libs/crypto/crypto.h"
 
 namespace cloche::core {
@@ -66,6 +67,7 @@ Task<> Lifecycle::recover() {
 
 Task<EntryPtr> Lifecycle::create(const api::CreateCall& request) {
   const double ttl_seconds = checked_ttl(request.spec.ttl_seconds);
+  std::optional<api::Admission> admission = co_await admit_egress(request.spec.egress);
   Choice choice = co_await placement_->choose(request.spec);
 
   Record record{
@@ -77,6 +79,7 @@ Task<EntryPtr> Lifecycle::create(const api::CreateCall& request) {
       .env = request.spec.env,
       .labels = request.spec.labels,
       .created_ms = now_ms(),
+      .admission = std::move(admission),
       .idempotency_key = request.idempotency_key,
   };
   if (request.idempotency_key) {
@@ -212,6 +215,7 @@ Task<> Lifecycle::start_supervision() {
 void Lifecycle::supervise(const EntryPtr& entry) {
   entry->watch_task = tasks_->spawn(notice_loss(entry));
   if (entry->is_live()) {
+    entry->egress_task = tasks_->spawn(serve_egress(entry));
     restart_lease(entry);
   }
 }
@@ -276,6 +280,7 @@ Task<> Lifecycle::end(EntryPtr entry, SandboxState state, std::optional<std::str
 Task<> Lifecycle::release(EntryPtr entry) {
   tasks_->cancel(entry->lease_task);
   tasks_->cancel(entry->watch_task);
+  tasks_->cancel(entry->egress_task);
 
   try {
     if (entry->record.machine) {

@@ -1,7 +1,9 @@
 #include "core/sandboxes/service.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "core/sandboxes/egress.h"
 #include "core/sandboxes/validation.h"
 
 namespace cloche::core {
@@ -24,15 +26,14 @@ Task<> until_ended(EntryPtr entry) {
   }
 }
 
-// Runs an operation in a guest. Expiry waits for it, and if the sandbox ends under it, the error
-// says how.
-template <class Reply>
-Task<Reply> operate(EntryPtr entry, Task<Reply> operation) {
+// Runs an operation in a guest. Expiry waits for it unless it is passive, and if the sandbox ends
+// under it, the error says how.
+Task<Message> attend(EntryPtr entry, Task<Message> operation, bool passive) {
   const std::stop_token stop = co_await ThisStopToken();
-  ++entry->operations;
+  entry->operations += passive ? 0 : 1;
   operation.start(stop);
   co_await operation.finished();
-  if (--entry->operations == 0) {
+  if (!passive && --entry->operations == 0) {
     entry->changed.notify();
   }
 
@@ -64,9 +65,11 @@ SandboxService::SandboxService(Config config, const Path& data_dir, Persistence 
   serve(api::sandboxes::kLease, &SandboxService::lease);
   serve(api::sandboxes::kRemove, &SandboxService::remove);
   serve(api::sandboxes::kRemoveSelected, &SandboxService::remove_selected);
-  serve(api::sandboxes::kExec, &SandboxService::exec);
-  serve(api::sandboxes::kReadFile, &SandboxService::read_file);
-  serve(api::sandboxes::kWriteFile, &SandboxService::write_file);
+  serve(api::sandboxes::kGetEgress, &SandboxService::get_egress);
+  serve(api::sandboxes::kSetEgress, &SandboxService::set_egress);
+  serve(api::sandboxes::kOperate, &SandboxService::operate);
+  serve(api::sandboxes::kGrantPort, &SandboxService::grant_port);
+  serve(api::sandboxes::kCheckTicket, &SandboxService::check_ticket);
 }
 
 Task<api::Caller> SandboxService::authenticate(api::Credentials credentials) {
@@ -170,41 +173,47 @@ Task<api::Deleted> SandboxService::remove_selected(api::SelectCall request) {
   co_return result;
 }
 
-Task<api::CommandResult> SandboxService::exec(api::ExecCall request, Fds& streams) {
+Task<api::EgressStatus> SandboxService::get_egress(api::SandboxCall request) {
+  return egress_status(running(request.caller, request.id));
+}
+
+Task<api::EgressStatus> SandboxService::set_egress(api::EgressCall request) {
   const EntryPtr entry = running(request.caller, request.id);
-  validate(request.command);
-
-  const api::Machine& machine = entry->record.machine.value();
-  const api::ImageConfig& image = machine.image_config;
-  api::GuestCommand guest{.channel = machine.channel, .command = std::move(request.command)};
-
-  // Inserting leaves what is there, so the command wins over the sandbox, and that over the image.
-  api::Command& command = guest.command;
-  command.env.insert(entry->record.env.begin(), entry->record.env.end());
-  command.env.insert(image.env.begin(), image.env.end());
-  command.cwd = command.cwd ? (Path(image.workdir) / *command.cwd).native() : image.workdir;
-  command.user = command.user.value_or(image.user);
-
-  return operate(entry, call(api::guest::kExec, guest, std::exchange(streams, {})));
+  co_await change_egress(table_, entry, request);
+  co_return co_await egress_status(entry);
 }
 
-Task<api::Transferred> SandboxService::read_file(api::FileCall request, Fds& sink) {
-  return transfer(api::guest::kReadFile, std::move(request), std::exchange(sink, {}));
-}
-
-Task<api::Transferred> SandboxService::write_file(api::FileCall request, Fds& source) {
-  return transfer(api::guest::kWriteFile, std::move(request), std::exchange(source, {}));
-}
-
-Task<api::Transferred> SandboxService::transfer(Method<api::GuestFile, api::Transferred> method,
-                                                api::FileCall request, Fds stream) {
+Task<RawJson> SandboxService::operate(api::OperateCall request, Fds& streams) {
   const EntryPtr entry = running(request.caller, request.id);
-  validate_path(request.path, "\"path\"");
-
   const api::Machine& machine = entry->record.machine.value();
-  const api::GuestFile file{.channel = machine.channel,
-                            .path = Path(machine.image_config.workdir) / request.path};
-  return operate(entry, call(method, file, std::move(stream)));
+
+  InSandbox<RawJson> job{
+      .workplace = {.channel = machine.channel, .defaults = machine.image_config},
+      .arguments = std::move(request.arguments)};
+  if (const auto& admission = entry->record.admission) {
+    for (const auto& [name, value] : admission->env) {
+      job.workplace.defaults.env[name] = value;
+    }
+  }
+  for (const auto& [name, value] : entry->record.env) {
+    job.workplace.defaults.env[name] = value;
+  }
+
+  Message message{.json = encode(job), .fds = std::exchange(streams, {})};
+  Task<Message> work =
+      call_raw("", request.interface.c_str(), request.method.c_str(), std::move(message));
+  Message reply = co_await attend(entry, std::move(work), request.passive);
+  co_return RawJson{.text = std::move(reply.json)};
+}
+
+Task<api::PortGrant> SandboxService::grant_port(api::PortGrantCall request) {
+  const EntryPtr entry = running(request.caller, request.id);
+  co_return tokens_.grant_port(entry->record.id, request.spec.port,
+                               now_ms() + std::llround(request.spec.ttl_seconds * 1000));
+}
+
+Task<api::PortGrant> SandboxService::check_ticket(api::Credentials ticket) {
+  co_return tokens_.check_ticket(ticket.token, now_ms());
 }
 
 EntryPtr SandboxService::running(const api::Caller& caller, const std::string& id) const {

@@ -2,7 +2,7 @@
 // once, whichever transport it came by.
 #pragma once
 
-#include "cloche/api/guest.h"
+#include "api/sandbox_method.h"
 #include "cloche/plugin.h"
 #include "core/sandboxes/lifecycle.h"
 #include "core/sandboxes/tokens.h"
@@ -28,11 +28,11 @@ class SandboxService : public Plugin {
   Task<> remove(api::SandboxCall request);
   Task<api::Deleted> remove_selected(api::SelectCall request);
 
-  Task<api::CommandResult> exec(api::ExecCall request, Fds& streams);
-  Task<api::Transferred> read_file(api::FileCall request, Fds& sink);
-  Task<api::Transferred> write_file(api::FileCall request, Fds& source);
-  Task<api::Transferred> transfer(Method<api::GuestFile, api::Transferred> method,
-                                  api::FileCall request, Fds stream);
+  Task<api::EgressStatus> get_egress(api::SandboxCall request);
+  Task<api::EgressStatus> set_egress(api::EgressCall request);
+  Task<RawJson> operate(api::OperateCall request, Fds& streams);
+  Task<api::PortGrant> grant_port(api::PortGrantCall request);
+  Task<api::PortGrant> check_ticket(api::Credentials ticket);
 
   [[nodiscard]] EntryPtr running(const api::Caller& caller, const std::string& id) const;
 

@@ -1,23 +1,8 @@
 #include "core/sandboxes/table.h"
 
-#include <ctime>
-
 namespace cloche::core {
-namespace {
 
 using api::SandboxState;
-
-std::string rfc3339(std::int64_t unix_ms) {
-  const std::time_t whole_seconds = unix_ms / 1000;
-  std::tm parts{};
-  ::gmtime_r(&whole_seconds, &parts);
-
-  std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%FT%T.", &parts);
-  return concat(text.data(), std::to_string(1000 + unix_ms % 1000).substr(1), "Z");
-}
-
-}  // namespace
 
 void Entry::require_running() const {
   if (erased) {
@@ -118,11 +103,6 @@ void Table::remember_ended(const EntryPtr& entry) {
   }
 }
 
-std::int64_t now_ms() {
-  const auto since_epoch = std::chrono::system_clock::now().time_since_epoch();
-  return std::chrono::duration_cast<std::chrono::milliseconds>(since_epoch).count();
-}
-
 api::Sandbox view_of(const Record& record) {
   api::Sandbox view{
       .id = record.id,
@@ -139,6 +119,9 @@ api::Sandbox view_of(const Record& record) {
   };
   if (record.expires_ms) {
     view.expires_at = rfc3339(*record.expires_ms);
+  }
+  if (record.admission) {
+    view.egress = record.admission->egress;
   }
   if (record.machine) {
     view.source = record.machine->source;

@@ -9,6 +9,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "cloche/clock.h"
 #include "core/sandboxes/database.h"
 
 namespace cloche::core {
@@ -26,6 +27,7 @@ struct Entry {
   Signal changed;      // Its state changed, or its last operation ended.
   TaskGroup::Id lease_task = 0;
   TaskGroup::Id watch_task = 0;
+  TaskGroup::Id egress_task = 0;
 
   [[nodiscard]] bool is_live() const {
     return !erased && (record.state == api::SandboxState::kCreating ||
@@ -68,8 +70,6 @@ class Table {
   std::unordered_map<std::string, EntryPtr> by_idempotency_key_;
   std::deque<EntryPtr> ended_;
 };
-
-std::int64_t now_ms();
 
 // A record as clients see it.
 api::Sandbox view_of(const Record& record);

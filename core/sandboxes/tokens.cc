@@ -1,5 +1,9 @@
 #include "core/sandboxes/tokens.h"
 
+#include <array>
+#include <charconv>
+
+#include "cloche/clock.h"
 #include "cloche/environment.h"
 #include "cloche/error.h"
 #include "cloche/random.h"
@@ -9,6 +13,7 @@ namespace {
 
 constexpr std::size_t kSecretBytes = 32;
 constexpr std::size_t kMacDigits = 40;
+constexpr std::size_t kTicketMacDigits = 26;
 
 std::string kept_secret(const std::optional<Path>& folder, const char* name) {
   if (folder) {
@@ -51,6 +56,40 @@ api::Caller Tokens::authenticate(std::string_view token) const {
   throw Error(Code::kUnauthenticated,
               "the token is not valid on this node; use its CLOCHE_TOKEN, or the file `token` in "
               "its data folder");
+}
+
+api::PortGrant Tokens::grant_port(const std::string& id, std::int64_t port,
+                                  std::int64_t expires_ms) const {
+  const std::int64_t expiry = (expires_ms + 999) / 1000;
+  std::array<char, 16> digits{};
+  const std::string_view hex(digits.begin(),
+                             std::to_chars(digits.begin(), digits.end(), expiry, 16).ptr);
+
+  // No id holds a colon, so no ticket's MAC is ever a token's.
+  const std::string claim = concat(port, "-", id, "-", hex);
+  return {.ticket = concat(claim, "-", mac_.of("port:" + claim).substr(0, kTicketMacDigits)),
+          .sandbox_id = id,
+          .port = port,
+          .expires_unix_ms = expiry * 1000};
+}
+
+api::PortGrant Tokens::check_ticket(std::string_view ticket, std::int64_t now) const {
+  std::vector<std::string_view> parts = split(ticket, "-");
+  parts.resize(4);
+  std::uint32_t expiry = 0;
+  std::from_chars(parts[2].begin(), parts[2].end(), expiry, 16);
+
+  api::PortGrant grant = grant_port(std::string(parts[1]), parse_integer(parts[0]).value_or(0),
+                                    std::int64_t{expiry} * 1000);
+  if (!secrets_equal(ticket, grant.ticket)) {
+    throw Error(Code::kPermissionDenied, "this is not the address of a preview on this node");
+  }
+  if (now >= grant.expires_unix_ms) {
+    throw Error(
+        Code::kPermissionDenied,
+        concat("this preview expired at ", rfc3339(grant.expires_unix_ms), "; make a new one"));
+  }
+  return grant;
 }
 
 void require_admin(const api::Caller& caller) {

@@ -25,6 +25,13 @@ class Tokens {
   // Throws kUnauthenticated.
   [[nodiscard]] api::Caller authenticate(std::string_view token) const;
 
+  // A ticket is PORT-ID-EXPIRY-MAC, with the expiry in seconds and in hex, which fits a DNS label.
+  [[nodiscard]] api::PortGrant grant_port(const std::string& id, std::int64_t port,
+                                          std::int64_t expires_ms) const;
+
+  // Throws kPermissionDenied.
+  [[nodiscard]] api::PortGrant check_ticket(std::string_view ticket, std::int64_t now) const;
+
  private:
   std::string admin_token_;
   Hmac mac_;

@@ -6,6 +6,7 @@
 #include <array>
 #include <atomic>
 
+#include "guest/daemon/egress/names.h"
 #include "libs/frames/frames.h"
 
 namespace cloche::guest {
@@ -34,6 +35,10 @@ struct Board {
   std::atomic<bool> greeted = false;
   std::atomic<bool> has_vsock_key = false;
   std::array<char, 2 * kVsockProofSize> vsock_key{};
+
+  std::atomic<bool> has_proxy = false;
+  std::atomic<std::uint64_t> roots_tag = 0;
+  Names names;
 };
 
 }  // namespace cloche::guest

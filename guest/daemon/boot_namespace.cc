@@ -13,6 +13,7 @@
 #include <cstring>
 
 #include "cloche/error.h"
+#include "guest/daemon/egress/outlet.h"
 #include "guest/daemon/guest.h"
 #include "guest/daemon/root.h"
 
@@ -97,6 +98,7 @@ Guest boot_namespace(std::int64_t shm_bytes, std::optional<rlim_t> data_limit) {
 
   enter_root();
   furnish_root(guest, shm_bytes);
+  open_outlet(guest);
   hide_host_details();
   seal_dev();
   drop_capabilities();

@@ -5,7 +5,6 @@
 #include <sys/mount.h>
 #include <sys/reboot.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/sysinfo.h>
 #include <sys/un.h>
 #include <termios.h>
@@ -15,10 +14,10 @@
 #include <linux/vm_sockets.h>
 
 #include <algorithm>
-#include <set>
-#include <thread>
 
 #include "cloche/error.h"
+#include "guest/daemon/devices.h"
+#include "guest/daemon/egress/outlet.h"
 #include "guest/daemon/guest.h"
 #include "guest/daemon/root.h"
 #include "libs/frames/frames.h"
@@ -38,30 +37,6 @@ constexpr std::int64_t kBytesPerTask = std::int64_t{400} << 10;
 
 // Abstract, so that no workload can remove it. Workers check who has dialled.
 constexpr sockaddr_un kDaemonAddress{.sun_family = AF_UNIX, .sun_path = "\0cloche-guest"};
-
-void load_modules() {
-  const fs::directory_iterator listing("/modules");
-  const std::set<Path> in_order(begin(listing), end(listing));
-  for (const Path& module : in_order) {
-    check(::syscall(SYS_finit_module, open_file(module, O_RDONLY).get(), "", 0), "load ", module);
-    fs::remove(module);
-  }
-}
-
-// The port appears some time after its driver has loaded, and can be opened a moment after that.
-// No event marks that moment.
-Fd open_serial_port() {
-  while (true) {
-    for (const fs::directory_entry& device : fs::directory_iterator("/dev")) {
-      if (device.path().filename().native().starts_with("vport")) {
-        if (Fd port(::open(device.path().c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC)); port) {
-          return port;
-        }
-      }
-    }
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
-}
 
 template <class Address>
 Fd listening_socket(int family, const Address& address) {
@@ -148,9 +123,7 @@ void raise_limits() {
 Guest boot_vm() {
   Guest guest{.own_kernel = true};
 
-  mount_at("/dev", "devtmpfs", "devtmpfs", MS_NOSUID);
-  load_modules();
-  guest.serial_port = open_serial_port();
+  guest.serial_port = bring_up_devices();
   guest.random_device = open_file("/dev/urandom", O_WRONLY);
 
   struct sysinfo memory{};
@@ -161,6 +134,7 @@ Guest boot_vm() {
   mount_kernel_file_systems();
   furnish_root(guest, free_bytes / 2);
   raise_loopback();
+  open_outlet(guest);
   raise_limits();
   fence_workload(guest, free_bytes);
 

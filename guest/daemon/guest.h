@@ -21,6 +21,7 @@ struct IdentityFiles {
 
   Fd machine_id;
   Fd boot_id;
+  Fd certificates;
 };
 
 struct Guest {
@@ -30,6 +31,9 @@ struct Guest {
   Fd listener;        // A Unix socket.
   Fd vsock_listener;  // Only in a VM that has the device.
   Fd serial_port;     // Only in a VM. Its streams are passed on to `listener`.
+
+  Fd outlet;    // Workloads' connections to the outside arrive here.
+  Fd resolver;  // Only if the kernel can redirect them.
 
   IdentityFiles identity;
   Fd random_device;  // Only in a VM.

@@ -7,6 +7,7 @@
 #include <ctime>
 
 #include "cloche/error.h"
+#include "guest/daemon/egress/outlet.h"
 
 namespace cloche::guest {
 namespace {
@@ -68,10 +69,24 @@ wire::Reply greet(const wire::Hello& hello, const Guest& guest, Board& board) {
   rewrite(guest.identity.boot_id, hello.boot_id() + "\n");
   add_to_hosts(guest.identity.hosts, hostname);
 
+  if (!hello.roots().empty()) {
+    add_trust(guest.identity.certificates, hello.roots());
+    board.roots_tag = hello.roots_tag();
+  }
+  if (!hello.certificates().empty()) {
+    ::lseek(guest.identity.certificates.get(), 0, SEEK_END);
+    write_blocking(guest.identity.certificates.get(), "\n" + hello.certificates());
+    board.has_proxy = true;
+  }
+
   board.has_vsock_key = hello.vsock_key().copy(board.vsock_key.data(), board.vsock_key.size()) ==
                         board.vsock_key.size();
   board.greeted = true;
-  return welcome();
+
+  wire::Reply reply = welcome();
+  reply.mutable_welcome()->set_cannot_redirect(!guest.resolver);
+  reply.mutable_welcome()->set_needs_roots(hello.roots_tag() != board.roots_tag);
+  return reply;
 }
 
 wire::Reply welcome() {

@@ -1,12 +1,17 @@
 #include "guest/daemon/host_stream.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
-#include "cloche/error.h"
+#include <algorithm>
+
+#include "cloche/sockets.h"
 
 namespace cloche::guest {
 namespace {
+
+constexpr auto kLookInterval = std::chrono::milliseconds(50);
 
 // The API's code for a failed system call on something that the caller named.
 Code code_for(const Error& error) {
@@ -17,17 +22,22 @@ Code code_for(const Error& error) {
     case EPERM:
     case EROFS:
       return Code::kPermissionDenied;
+    case EINVAL:
     case EISDIR:
     case ENOTDIR:
     case ELOOP:
     case ENAMETOOLONG:
+    case EXDEV:
       return Code::kInvalidArgument;
     case EBUSY:
+    case EEXIST:
+    case ENOTEMPTY:
       return Code::kConflict;
     case ENOSPC:
     case EFBIG:
       return Code::kTooLarge;
     case EAGAIN:
+    case EMFILE:
     case ENOMEM:
       return Code::kNoCapacity;
     default:
@@ -35,53 +45,91 @@ Code code_for(const Error& error) {
   }
 }
 
-wire::Reply failure_reply(const Error& error) {
-  wire::Reply reply;
-  const Code code = error.code() == Code::kInternal ? code_for(error) : error.code();
-  reply.mutable_failure()->set_code(std::string(name_of(code)));
-  reply.mutable_failure()->set_message(error.what());
-  return reply;
-}
-
 }  // namespace
 
-void throw_host_has_gone() {
-  throw Error(Code::kCancelled, "the host closed the stream");
+void HostStream::hand_over(const wire::Request& request, int socket) {
+  const std::string bytes =
+      concat(encode_frame(FrameKind::kMessage, request.SerializeAsString()), decoder_.unread());
+  send_with_fd(socket, "s", fd());
+  socket_.close();
+  write_blocking(socket, bytes);
 }
 
-void HostStream::answer(const std::function<wire::Reply(const wire::Request&)>& perform) {
-  wire::Reply reply;
-  try {
-    const Frame frame = receive();
-    wire::Request request;
-    if (frame.kind != FrameKind::kMessage ||
-        !request.ParseFromArray(frame.payload.data(), static_cast<int>(frame.payload.size()))) {
-      throw Error(Code::kInvalidArgument, "the stream did not begin with a request");
-    }
-    reply = perform(request);
-  } catch (...) {
-    reply = failure_reply(Error::current());
+std::optional<HostStream> HostStream::take_over(int socket) {
+  set_blocking(socket, true);
+  HostStream stream(receive_fd(socket));
+  if (!stream.socket_) {
+    return std::nullopt;
   }
-
-  try {
-    send(FrameKind::kMessage, reply.SerializeAsString());
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): there is nobody left to tell.
+  while (const std::size_t size = read_blocking(socket, stream.decoder_.space())) {
+    stream.decoder_.filled(size);
   }
+  return stream;
 }
 
-Frame HostStream::receive() {
-  while (true) {
-    if (const std::optional<Frame> frame = try_receive()) {
-      return *frame;
-    }
-    wait_for(POLLIN);
+wire::Request HostStream::receive_request() {
+  const Frame frame = receive();
+  wire::Request request;
+  if (frame.kind != FrameKind::kMessage ||
+      !request.ParseFromArray(frame.payload.data(), static_cast<int>(frame.payload.size()))) {
+    throw Error(Code::kInvalidArgument, "the stream did not begin with a request");
   }
+  return request;
+}
+
+std::string_view HostStream::receive_data() {
+  Frame frame = receive();
+  while (frame.kind != FrameKind::kEnd && frame.payload.empty()) {
+    frame = receive();
+  }
+  return frame.payload;
 }
 
 void HostStream::send(FrameKind kind, std::string_view payload) {
-  queue(kind, payload);
+  unsent_ += frame_header(kind, payload.size());
+  Parts parts{unsent_, payload};
+  while (!parts[0].empty() || !parts[1].empty()) {
+    await_room(write_parts(fd(), parts));
+  }
+  unsent_.clear();
+}
+
+void HostStream::send_from_pipe(const Fd& pipe, std::size_t size) {
+  unsent_ += frame_header(FrameKind::kData, size);
+  flush();
+  while (size > 0) {
+    const ssize_t moved = ::splice(pipe.get(), nullptr, fd(), nullptr, size, 0);
+    await_room(moved);
+    size -= std::max<ssize_t>(moved, 0);
+  }
+}
+
+void HostStream::flush() {
   for (try_flush(); has_unsent(); try_flush()) {
     wait_for(POLLOUT);
+  }
+}
+
+void HostStream::report(const wire::Event& event) {
+  queue(FrameKind::kEvent, event.SerializeAsString());
+  if (unsent_.size() >= kChunkSize) {
+    flush();
+  }
+}
+
+void HostStream::finish(const wire::Reply& reply) noexcept {
+  try {
+    send(FrameKind::kMessage, reply.SerializeAsString());
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): there is nobody left to tell.
+  }
+}
+
+void HostStream::require_open() {
+  if (const Clock::time_point now = Clock::now(); now >= next_look_) {
+    next_look_ = now + kLookInterval;
+    if (pollfd state{.fd = fd(), .events = POLLRDHUP}; ::poll(&state, 1, 0) == 1) {
+      throw_host_has_gone();
+    }
   }
 }
 
@@ -103,8 +151,14 @@ std::optional<Frame> HostStream::try_receive() {
   }
 }
 
+void HostStream::queue_began(std::uint64_t offset) {
+  wire::Event event;
+  event.mutable_began()->set_offset(offset);
+  queue(FrameKind::kEvent, event.SerializeAsString());
+}
+
 void HostStream::try_flush() {
-  const ssize_t size = ::write(fd(), unsent_.data(), unsent_.size());
+  const ssize_t size = has_unsent() ? ::write(fd(), unsent_.data(), unsent_.size()) : 0;
   if (size >= 0) {
     unsent_.erase(0, size);
   } else if (errno != EAGAIN) {
@@ -112,9 +166,68 @@ void HostStream::try_flush() {
   }
 }
 
+Frame HostStream::receive() {
+  while (true) {
+    if (const std::optional<Frame> frame = try_receive()) {
+      return *frame;
+    }
+    wait_for(POLLIN);
+  }
+}
+
+void HostStream::await_room(ssize_t written) const {
+  if (written < 0 && errno != EAGAIN) {
+    throw_host_has_gone();
+  }
+  if (written < 0) {
+    wait_for(POLLOUT);
+  }
+}
+
 void HostStream::wait_for(short events) const {
   pollfd waiting{.fd = fd(), .events = static_cast<short>(events | POLLRDHUP)};
   ::poll(&waiting, 1, -1);
+}
+
+void throw_host_has_gone() {
+  throw Error(Code::kCancelled, "the host closed the stream");
+}
+
+void throw_too_old() {
+  throw Error(Code::kUnsupported, "this sandbox's daemon is too old for the operation");
+}
+
+bool has_hung_up(short events) {
+  return (events & (POLLRDHUP | POLLHUP | POLLERR)) != 0;
+}
+
+int patience_ms(std::optional<Clock::time_point> deadline) {
+  if (!deadline) {
+    return -1;
+  }
+  const auto left = std::chrono::ceil<std::chrono::milliseconds>(*deadline - Clock::now());
+  return static_cast<int>(std::clamp<std::int64_t>(left.count(), 0, INT32_MAX));
+}
+
+std::optional<Clock::time_point> deadline_in(std::uint64_t timeout_ms) {
+  if (timeout_ms == 0) {
+    return std::nullopt;
+  }
+  return Clock::now() + std::chrono::milliseconds(timeout_ms);
+}
+
+wire::Reply done() {
+  wire::Reply reply;
+  reply.mutable_done();
+  return reply;
+}
+
+wire::Reply failure_reply(const Error& error) {
+  wire::Reply reply;
+  const Code code = error.code() == Code::kInternal ? code_for(error) : error.code();
+  reply.mutable_failure()->set_code(std::string(name_of(code)));
+  reply.mutable_failure()->set_message(error.what());
+  return reply;
 }
 
 }  // namespace cloche::guest

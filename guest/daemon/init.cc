@@ -28,7 +28,7 @@ Board& make_board() {
   void* memory =
       ::mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   check(memory == MAP_FAILED ? -1 : 0, "share memory with the workers");
-  return *new (memory) Board();
+  return *new (memory) Board;
 }
 
 class Init {
@@ -46,10 +46,11 @@ class Init {
 
     while (true) {
       const bool staffed = board_->idle_workers() > 0 || hire();
-      std::array<pollfd, 3> events{{
+      std::array<pollfd, 4> events{{
           {.fd = child_signals_.get(), .events = POLLIN},
           {.fd = bell_.get(), .events = POLLIN},
           {.fd = serial_ ? serial_->fd() : -1, .events = POLLIN},
+          {.fd = guest_->resolver.get(), .events = POLLIN},
       }};
       const int patience = staffed ? -1 : kForkRetryMs;
       ::poll(events.data(), events.size(), serial_busy_ ? 0 : patience);
@@ -59,6 +60,9 @@ class Init {
       }
       if (eventfd_t rings = 0; events[1].revents != 0) {
         ::eventfd_read(bell_.get(), &rings);
+      }
+      if (events[3].revents != 0) {
+        serve_query(guest_->resolver.get(), board_->names);
       }
       if (events[2].revents != 0 || serial_busy_) {
         serial_busy_ = serial_->step() == mux::Activity::kBusy;

@@ -3,8 +3,9 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <sched.h>
-#include <sys/uio.h>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,16 +14,13 @@
 #include <cstring>
 
 #include "cloche/error.h"
+#include "cloche/files.h"
 #include "cloche/process.h"
 #include "cloche/signals.h"
 #include "guest/daemon/account.h"
 
 namespace cloche::guest {
 namespace {
-
-constexpr int kExitCannotRun = 126;
-constexpr int kExitNotFound = 127;
-constexpr const char* kDefaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 // The child shares our memory until it execs, which spares a copy of the page tables. So it may
 // only make system calls, and it reports a failure by writing here.
@@ -31,10 +29,12 @@ struct Plan {
   const Account* account = nullptr;
   const char* cwd = nullptr;
   std::array<int, 3> streams{};
+  bool on_terminal = false;
   char* const* argv = nullptr;
 
   const char* failed_step = nullptr;
   int os_error = 0;
+  bool exec_failed = false;
 };
 
 constexpr const char* kEnterFolder = "enter the working directory";
@@ -45,13 +45,6 @@ void step(Plan& plan, bool succeeded, const char* name) {
     plan.os_error = errno;
     ::_exit(kExitCannotRun);
   }
-}
-
-bool lower_limit(int resource, rlim_t most) {
-  rlimit limit{};
-  ::getrlimit(resource, &limit);
-  limit.rlim_cur = limit.rlim_max = std::min(most, limit.rlim_max);
-  return ::setrlimit(resource, &limit) == 0;
 }
 
 // When memory runs out, the kernel is to take the workload and leave the daemon.
@@ -65,10 +58,11 @@ void confine(Plan& plan) {
   const Account& account = *plan.account;
 
   step(plan, ::setsid() >= 0, "start a session");
+  step(plan, !plan.on_terminal || ::ioctl(plan.streams[0], TIOCSCTTY, 0) == 0, "take the terminal");
   step(plan, volunteer_for_oom_killer(), "set the OOM score");
   step(plan, !guest.workload_cgroup || ::write(guest.workload_cgroup.get(), "0", 1) == 1,
        "join the cgroup");
-  step(plan, !guest.data_limit || lower_limit(RLIMIT_DATA, *guest.data_limit), "limit memory");
+  step(plan, !guest.data_limit || lower_limit(RLIMIT_DATA, *guest.data_limit) == 0, "limit memory");
 
   if (!account.is_root()) {
     step(plan, ::setgroups(account.groups.size(), account.groups.data()) == 0, "set the groups");
@@ -76,7 +70,7 @@ void confine(Plan& plan) {
   }
 
   // After setuid, which would otherwise refuse a user who is at the limit.
-  step(plan, lower_limit(RLIMIT_NPROC, kMaxWorkloadTasks), "limit processes");
+  step(plan, lower_limit(RLIMIT_NPROC, kMaxWorkloadTasks) == 0, "limit processes");
 }
 
 [[noreturn]] void report_exec_failure(const char* program) {
@@ -102,6 +96,7 @@ int become_command(void* context) {
   unblock_all_signals();
 
   ::execvp(plan.argv[0], plan.argv);
+  plan.exec_failed = true;
   report_exec_failure(plan.argv[0]);
 }
 
@@ -109,8 +104,10 @@ std::vector<std::string> arguments_of(const wire::Exec& command) {
   if (!command.argv().empty()) {
     return {command.argv().begin(), command.argv().end()};
   }
-  return {::access("/bin/bash", X_OK) == 0 ? "/bin/bash" : "/bin/sh", "-c", "--",
-          command.shell_line()};
+  if (command.has_shell_line()) {
+    return {shell_program(), "-c", "--", command.shell_line()};
+  }
+  return {shell_program()};
 }
 
 std::vector<std::string> environment_of(const wire::Exec& command, const Account& account) {
@@ -127,21 +124,32 @@ std::vector<std::string> environment_of(const wire::Exec& command, const Account
   return env;
 }
 
-// Programs open /dev/stdout by name, which takes the right to the pipe.
+// Programs open /dev/stdout by name, which takes the right to the stream.
+void give_to(const Account& account, const Fd& stream) {
+  if (!account.is_root()) {
+    check(::fchown(stream.get(), account.uid, account.gid), "give a stream to the user");
+  }
+}
+
 Pipe pipe_for(const Account& account) {
   Pipe pipe = make_pipe();
-  if (!account.is_root()) {
-    check(::fchown(pipe.reader.get(), account.uid, account.gid), "give a pipe to the user");
-  }
+  give_to(account, pipe.reader);
   return pipe;
 }
 
-pid_t spawn(Plan& plan, char** env) {
+pid_t spawn(const wire::Exec& command, Plan plan) {
+  const std::vector<std::string> arguments = arguments_of(command);
+  const std::vector<std::string> environment = environment_of(command, *plan.account);
+  const std::vector<char*> argv = c_strings(arguments);
+  std::vector<char*> env = c_strings(environment);
+  plan.argv = argv.data();
+  plan.cwd = command.cwd().empty() ? "/" : command.cwd().c_str();
+
   // execvp copies the arguments of a script onto the stack. Only touched pages cost anything.
   alignas(64) static std::array<char, std::size_t{5} << 20> stack;
 
   // execvp searches the PATH of `environ`, and passes that on.
-  char** const own_env = std::exchange(environ, env);
+  char** const own_env = std::exchange(environ, env.data());
   const pid_t pid = ::clone(become_command, stack.end(), CLONE_VM | CLONE_VFORK | SIGCHLD, &plan);
   environ = own_env;
   check(pid, "start a process");
@@ -154,18 +162,18 @@ pid_t spawn(Plan& plan, char** env) {
     }
     throw Error::os(plan.os_error, plan.failed_step);
   }
+
+  // So that the caller's first look finds it ended.
+  if (siginfo_t ending{}; plan.exec_failed) {
+    ::waitid(P_PID, pid, &ending, WEXITED | WNOWAIT);
+  }
   return pid;
 }
 
 }  // namespace
 
-Child launch(const wire::Exec& command, const Guest& guest) {
+Child launch(const wire::Exec& command, const Guest& guest, const Fd& input_file) {
   const Account account = find_account(command.user());
-  const std::vector<std::string> arguments = arguments_of(command);
-  const std::vector<std::string> environment = environment_of(command, account);
-  const std::vector<char*> argv = c_strings(arguments);
-  std::vector<char*> env = c_strings(environment);
-
   Pipe input = command.has_stdin() ? pipe_for(account) : Pipe();
   Pipe output = pipe_for(account);
   Pipe errors = pipe_for(account);
@@ -175,18 +183,49 @@ Child launch(const wire::Exec& command, const Guest& guest) {
     }
   }
 
-  Plan plan{
-      .guest = &guest,
-      .account = &account,
-      .cwd = command.cwd().empty() ? "/" : command.cwd().c_str(),
-      .streams = {input.reader ? input.reader.get() : guest.null_device.get(), output.writer.get(),
-                  errors.writer.get()},
-      .argv = argv.data(),
-  };
-  return {.pid = spawn(plan, env.data()),
+  const Fd& fixed_input = input_file ? input_file : guest.null_device;
+  const Plan plan{.guest = &guest,
+                  .account = &account,
+                  .streams = {input.reader ? input.reader.get() : fixed_input.get(),
+                              output.writer.get(), errors.writer.get()}};
+  return {.pid = spawn(command, plan),
           .input = std::move(input.writer),
           .output = std::move(output.reader),
           .errors = std::move(errors.reader)};
+}
+
+Child launch_in_terminal(const wire::Exec& command, const wire::WindowSize& size,
+                         const Guest& guest) {
+  const Account account = find_account(command.user());
+  Fd master = open_file("/dev/ptmx", O_RDWR | O_NOCTTY | O_NONBLOCK);
+  check(::unlockpt(master.get()), "open a terminal");
+  const Fd slave(
+      check(::ioctl(master.get(), TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC), "open a terminal"));
+  Fd input(check(::fcntl(master.get(), F_DUPFD_CLOEXEC, 0), "open a terminal"));
+  give_to(account, slave);
+  resize_terminal(master, size);
+
+  // So that a backspace erases a whole character.
+  termios settings{};
+  ::tcgetattr(slave.get(), &settings);
+  settings.c_iflag |= IUTF8;
+  ::tcsetattr(slave.get(), TCSANOW, &settings);
+
+  const Plan plan{.guest = &guest,
+                  .account = &account,
+                  .streams = {slave.get(), slave.get(), slave.get()},
+                  .on_terminal = true};
+  return {.pid = spawn(command, plan), .input = std::move(input), .output = std::move(master)};
+}
+
+void resize_terminal(const Fd& master, const wire::WindowSize& size) {
+  const winsize window{.ws_row = static_cast<std::uint16_t>(size.rows()),
+                       .ws_col = static_cast<std::uint16_t>(size.columns())};
+  check(::ioctl(master.get(), TIOCSWINSZ, &window), "resize the terminal");
+}
+
+const char* shell_program() {
+  return ::access("/bin/bash", X_OK) == 0 ? "/bin/bash" : "/bin/sh";
 }
 
 }  // namespace cloche::guest

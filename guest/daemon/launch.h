@@ -1,23 +1,23 @@
 // Starts a command's first process.
+//
+// Both functions throw for a bad user or folder. A program that cannot be run is the child's own
+// failure: it says so on stderr and exits with 126 or 127, as a shell would.
 #pragma once
 
-#include <sys/types.h>
-
-#include "api/guest.pb.h"
-#include "guest/daemon/guest.h"
+#include "guest/daemon/child.h"
 
 namespace cloche::guest {
 
-// Our ends of its streams do not block.
-struct Child {
-  pid_t pid = 0;
-  Fd input;  // Empty if the command has no stdin.
-  Fd output;
-  Fd errors;
-};
+// With `input_file`, that is its stdin.
+Child launch(const wire::Exec& command, const Guest& guest, const Fd& input_file = Fd());
 
-// Throws for a bad user or folder. A program that cannot be run is the child's own failure: it
-// says so on stderr and exits with 126 or 127, as a shell would.
-Child launch(const wire::Exec& command, const Guest& guest);
+// The child's input and output are both the master side.
+Child launch_in_terminal(const wire::Exec& command, const wire::WindowSize& size,
+                         const Guest& guest);
+
+void resize_terminal(const Fd& master, const wire::WindowSize& size);
+
+// Bash, or sh if the image has none.
+const char* shell_program();
 
 }  // namespace cloche::guest

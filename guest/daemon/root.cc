@@ -13,6 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kIdentityFolder = "/run/cloche";
+constexpr const char* kCertificates = "/etc/ssl/certs/ca-certificates.crt";
 
 Fd make_identity_file(const Path& path, std::string_view content) {
   Fd file = open_file(path, O_RDWR | O_CREAT, 0644);
@@ -23,6 +24,7 @@ Fd make_identity_file(const Path& path, std::string_view content) {
 // A link and not a mount, so that people can still replace the file.
 Fd link_to_identity_file(const Path& path, std::string_view content = "") {
   const Path file = kIdentityFolder / path.filename();
+  fs::create_directories(path.parent_path());
   fs::remove(path);
   fs::create_symlink(file, path);
   return make_identity_file(file, content);
@@ -38,12 +40,15 @@ Fd cover_with_identity_file(const Path& path) {
 IdentityFiles make_identity_files() {
   const std::string hosts =
       try_read_file("/etc/hosts").value_or("127.0.0.1 localhost\n::1 localhost\n");
+  const std::string certificates = try_read_file(kCertificates).value_or("");
   mount_at(kIdentityFolder, "tmpfs", "tmpfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, "mode=755,size=4m");
+  link_to_identity_file("/etc/resolv.conf", "nameserver 127.0.0.53\n");
   return {
       .hostname = link_to_identity_file("/etc/hostname"),
       .hosts = link_to_identity_file("/etc/hosts", hosts),
       .machine_id = link_to_identity_file("/etc/machine-id"),
       .boot_id = cover_with_identity_file("/proc/sys/kernel/random/boot_id"),
+      .certificates = link_to_identity_file(kCertificates, certificates),
   };
 }
 

@@ -9,10 +9,14 @@
 
 #include "cloche/error.h"
 #include "cloche/sockets.h"
+#include "guest/daemon/egress/outlet.h"
 #include "guest/daemon/exec.h"
+#include "guest/daemon/files/files.h"
 #include "guest/daemon/hello.h"
-#include "guest/daemon/host_stream.h"
-#include "guest/daemon/transfer.h"
+#include "guest/daemon/jobs/jobs.h"
+#include "guest/daemon/jobs/registry.h"
+#include "guest/daemon/port.h"
+#include "guest/daemon/usage.h"
 
 namespace cloche::guest {
 namespace {
@@ -62,9 +66,9 @@ class Worker {
     do {
       post_.seat->idle = true;
       serve_one();
-      if (background_) {
+      if (resident_) {
         leave_seat();
-        background_->outlive();
+        resident_->run();
         return;
       }
     } while (post_.board->idle_workers() < kMaxIdleWorkers);
@@ -89,30 +93,61 @@ class Worker {
     const bool by_vsock = event.data.fd == post_.guest->vsock_listener.get();
     if (by_vsock ? exchange_proofs(socket, *post_.board) : comes_from_host(socket)) {
       HostStream stream(std::move(socket));
-      stream.answer(
-          [this, &stream](const wire::Request& request) { return perform(request, stream); });
+      answer(stream);
+    }
+  }
+
+  void answer(HostStream& stream) {
+    try {
+      wire::Request request = stream.receive_request();
+      if (!post_.board->greeted && !request.has_hello()) {
+        throw Error(Code::kConflict, "the guest has had no hello yet");
+      }
+
+      if (post_.board->has_proxy) {
+        add_egress_variables(request);
+      }
+      if (request.has_job()) {
+        refer_to_job(request, stream);
+      } else {
+        stream.finish(perform(request, stream));
+      }
+    } catch (...) {
+      stream.finish(failure_reply(Error::current()));
     }
   }
 
   wire::Reply perform(const wire::Request& request, HostStream& stream) {
-    if (request.has_hello()) {
-      return greet(request.hello(), *post_.guest, *post_.board);
-    }
-    if (!post_.board->greeted) {
-      throw Error(Code::kConflict, "the guest has had no hello yet");
-    }
+    const Errand errand{.stream = stream,
+                        .guest = *post_.guest,
+                        .child_signals = post_.child_signals,
+                        .resident = resident_};
 
     switch (request.operation_case()) {
+      case wire::Request::kHello:
+        return greet(request.hello(), *post_.guest, *post_.board);
       case wire::Request::kPing:
         return welcome();
       case wire::Request::kExec:
-        return run_command(request.exec(), stream, *post_.guest, post_.child_signals, background_);
-      case wire::Request::kReadFile:
-        return send_file(request.read_file(), stream);
-      case wire::Request::kWriteFile:
-        return receive_file(request.write_file(), stream);
+        return run_command(request.exec(), errand);
+      case wire::Request::kStartJob:
+        return request.start_job().kind() == wire::Job::SESSION
+                   ? start_session(request.start_job(), errand)
+                   : start_process(request.start_job(), errand);
+      case wire::Request::kListJobs:
+        return list_jobs();
+      case wire::Request::kFile:
+        return serve_file_request(request.file(), stream);
+      case wire::Request::kConnect:
+        return relay_port(request.connect(), stream);
+      case wire::Request::kAccept:
+        return relay_outbound(stream, *post_.guest, post_.board->names);
+      case wire::Request::kNameOf:
+        return tell_name(request.name_of(), post_.board->names);
+      case wire::Request::kGetUsage:
+        return measure_usage();
       default:
-        throw Error(Code::kUnsupported, "this sandbox's daemon is too old for the operation");
+        throw_too_old();
     }
   }
 
@@ -124,7 +159,7 @@ class Worker {
 
   Post post_;
   Fd epoll_{check(::epoll_create1(EPOLL_CLOEXEC), "make an epoll set")};
-  std::optional<Background> background_;
+  std::unique_ptr<Resident> resident_;
 };
 
 }  // namespace

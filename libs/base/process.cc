@@ -18,15 +18,6 @@ namespace {
 template <class T>
 using Destroyer = std::unique_ptr<T, int (*)(T*)>;
 
-std::vector<pid_t> children() {
-  std::vector<pid_t> pids;
-  const std::string list = read_file("/proc/thread-self/children");
-  for (const std::string_view word : split(list, " \n")) {
-    pids.push_back(static_cast<pid_t>(parse_integer(word).value()));
-  }
-  return pids;
-}
-
 }  // namespace
 
 Process::Process(const Program& program) {
@@ -110,13 +101,42 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   return pointers;
 }
 
+std::vector<pid_t> children_of(pid_t pid) {
+  std::vector<pid_t> children;
+  std::error_code gone;
+  for (std::filesystem::directory_iterator thread(concat("/proc/", pid, "/task"), gone), end;
+       thread != end; thread.increment(gone)) {
+    const std::string list = try_read_file(thread->path() / "children").value_or("");
+    for (const std::string_view word : split(list, " \n")) {
+      children.push_back(static_cast<pid_t>(parse_integer(word).value()));
+    }
+  }
+  return children;
+}
+
+std::vector<pid_t> family_of(pid_t pid) {
+  std::vector<pid_t> family{pid};
+  for (std::size_t next = 0; next < family.size(); ++next) {
+    const std::vector<pid_t> children = children_of(family[next]);
+    family.insert(family.end(), children.begin(), children.end());
+  }
+  return family;
+}
+
+int lower_limit(int resource, rlim_t most) {
+  rlimit limit{};
+  ::getrlimit(resource, &limit);
+  limit.rlim_cur = limit.rlim_max = std::min(most, limit.rlim_max);
+  return ::setrlimit(resource, &limit);
+}
+
 void kill_descendants() {
   // Orphans become our children, so each round reaches one generation deeper. Only we reap them,
   // so no pid can be reused under us. Killing whole groups is what outruns a fork bomb.
   do {
     while (::waitpid(-1, nullptr, WNOHANG | __WALL) > 0) {
     }
-    for (const pid_t child : children()) {
+    for (const pid_t child : children_of(::getpid())) {
       if (const pid_t group = ::getpgid(child); group > 1 && group != ::getpgrp()) {
         ::kill(-group, SIGKILL);
       }

@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 #include <sys/un.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -49,6 +51,27 @@ Fd accept_connection(int listener) {
   return Fd(check(socket, "accept a connection"));
 }
 
+ssize_t write_parts(int fd, Parts& parts) {
+  std::array<iovec, std::tuple_size_v<Parts>> vector{};
+  std::ranges::transform(parts, vector.begin(), [](std::string_view part) {
+    return iovec{.iov_base = const_cast<char*>(part.data()), .iov_len = part.size()};
+  });
+
+  const msghdr message{.msg_iov = vector.data(), .msg_iovlen = vector.size()};
+  ssize_t size = ::sendmsg(fd, &message, MSG_NOSIGNAL);
+  if (size < 0 && errno == ENOTSOCK) {
+    size = ::writev(fd, vector.data(), vector.size());
+  }
+
+  std::size_t written = std::max<ssize_t>(size, 0);
+  for (std::string_view& part : parts) {
+    const std::size_t taken = std::min(written, part.size());
+    part.remove_prefix(taken);
+    written -= taken;
+  }
+  return size;
+}
+
 void send_with_fd(int socket, std::string_view bytes, int fd) {
   std::string copy(bytes);
   iovec part{.iov_base = copy.data(), .iov_len = copy.size()};
@@ -65,6 +88,25 @@ void send_with_fd(int socket, std::string_view bytes, int fd) {
   std::memcpy(CMSG_DATA(header), &fd, sizeof fd);
 
   check(::sendmsg(socket, &message, MSG_NOSIGNAL), "send a descriptor");
+}
+
+Fd receive_fd(int socket) {
+  char byte = 0;
+  int fd = -1;
+  iovec part{.iov_base = &byte, .iov_len = 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof fd)> control{};
+  msghdr message{.msg_iov = &part,
+                 .msg_iovlen = 1,
+                 .msg_control = control.data(),
+                 .msg_controllen = control.size()};
+
+  if (::recvmsg(socket, &message, MSG_CMSG_CLOEXEC) == 1) {
+    if (const cmsghdr* header = CMSG_FIRSTHDR(&message);
+        header != nullptr && header->cmsg_type == SCM_RIGHTS) {
+      std::memcpy(&fd, CMSG_DATA(header), sizeof fd);
+    }
+  }
+  return Fd(fd);
 }
 
 HostPort parse_host_port(std::string_view text) {

@@ -1,6 +1,7 @@
 #include "cloche/text.h"
 
 #include <algorithm>
+#include <bit>
 #include <cctype>
 #include <charconv>
 #include <numeric>
@@ -127,6 +128,17 @@ std::string suggest(std::string_view word, std::span<const std::string> known) {
     return concat("did you mean ", quote(nearest), "?");
   }
   return concat("the choices are ", join(known, ", "));
+}
+
+std::size_t unfinished_utf8(std::string_view text) {
+  for (std::size_t size = 1; size <= std::min<std::size_t>(text.size(), 3); ++size) {
+    // The leading ones of a character's first byte give its length, and the others have one.
+    const std::size_t ones = std::countl_one(static_cast<unsigned char>(text[text.size() - size]));
+    if (ones != 1) {
+      return ones > size && ones <= 4 ? size : 0;
+    }
+  }
+  return 0;
 }
 
 void append_to_tail(std::string& tail, std::string_view more, std::size_t limit) {

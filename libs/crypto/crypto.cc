@@ -25,7 +25,7 @@ unsigned char* as_bytes(char* text) {
 
 void expect(bool succeeded) {
   if (!succeeded) {
-    throw Error(Code::kInternal, "OpenSSL cannot compute SHA-256");
+    throw Error(Code::kInternal, "OpenSSL cannot compute a digest");
   }
 }
 
@@ -64,6 +64,14 @@ std::string sha256_of_file(const Path& path) {
     hash.add({buffer.data(), size});
   }
   return hash.finish();
+}
+
+std::string sha1(std::string_view bytes) {
+  Digest digest{};
+  unsigned size = 0;
+  expect(::EVP_Digest(bytes.data(), bytes.size(), as_bytes(digest.data()), &size, ::EVP_sha1(),
+                      nullptr) == 1);
+  return to_hex({digest.data(), size});
 }
 
 Hmac::Hmac(std::string_view key) : context_(nullptr, ::EVP_MAC_CTX_free) {

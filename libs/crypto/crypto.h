@@ -14,6 +14,9 @@ namespace cloche {
 std::string sha256(std::string_view bytes);
 std::string sha256_of_file(const Path& path);
 
+// Only for protocols that demand it.
+std::string sha1(std::string_view bytes);
+
 // HMAC-SHA256 under one key. Setting a key up costs several times what using it does.
 class Hmac {
  public:

@@ -9,20 +9,25 @@
 namespace cloche {
 namespace {
 
-constexpr std::size_t kHeaderSize = 5;
-
 // Most streams carry a few bytes, so the buffer starts small and grows while reads fill it.
 constexpr std::size_t kFirstBufferSize = 2048;
 constexpr std::size_t kBulkBufferSize = std::size_t{256} << 10;
 
 }  // namespace
 
+std::string frame_header(FrameKind kind, std::size_t payload_size) {
+  std::string header;
+  append_u32(header, static_cast<std::uint32_t>(payload_size));
+  return header + static_cast<char>(kind);
+}
+
+void append_frame(std::string& bytes, FrameKind kind, std::string_view payload) {
+  bytes.append(frame_header(kind, payload.size())).append(payload);
+}
+
 std::string encode_frame(FrameKind kind, std::string_view payload) {
   std::string frame;
-  frame.reserve(kHeaderSize + payload.size());
-  append_u32(frame, static_cast<std::uint32_t>(payload.size()));
-  frame += static_cast<char>(kind);
-  frame += payload;
+  append_frame(frame, kind, payload);
   return frame;
 }
 
@@ -42,8 +47,8 @@ void FrameDecoder::filled(std::size_t size) {
 }
 
 std::optional<Frame> FrameDecoder::next() {
-  const std::string_view pending = std::string_view(buffer_).substr(begin_, end_ - begin_);
-  if (pending.size() < kHeaderSize) {
+  const std::string_view pending = unread();
+  if (pending.size() < kFrameHeaderSize) {
     return std::nullopt;
   }
 
@@ -53,16 +58,16 @@ std::optional<Frame> FrameDecoder::next() {
     throw Error(Code::kInternal,
                 concat("a guest frame has ", size, " bytes, and the limit is ", kMaxFramePayload));
   }
-  if (kind < FrameKind::kMessage || kind > FrameKind::kEnd) {
+  if (kind < FrameKind::kMessage || kind > FrameKind::kEvent) {
     throw Error(Code::kInternal,
                 concat("a guest frame is of the unknown kind ", static_cast<int>(kind)));
   }
-  if (pending.size() < kHeaderSize + size) {
+  if (pending.size() < kFrameHeaderSize + size) {
     return std::nullopt;
   }
 
-  begin_ += kHeaderSize + size;
-  return Frame{.kind = kind, .payload = pending.substr(kHeaderSize, size)};
+  begin_ += kFrameHeaderSize + size;
+  return Frame{.kind = kind, .payload = pending.substr(kFrameHeaderSize, size)};
 }
 
 void append_u32(std::string& bytes, std::uint32_t value) {

@@ -12,6 +12,9 @@ namespace cloche {
 inline constexpr std::uint32_t kGuestProtocol = 1;
 inline constexpr std::size_t kMaxFramePayload = std::size_t{1} << 20;
 
+// The most jobs that a guest keeps.
+inline constexpr int kMaxGuestJobs = 128;
+
 // A guest's vsock port, and the size of each half of the key that guards it.
 inline constexpr std::uint32_t kGuestVsockPort = 1024;
 inline constexpr std::size_t kVsockProofSize = 32;
@@ -19,13 +22,23 @@ inline constexpr std::size_t kVsockProofSize = 32;
 // What `cloche-guest probe` prints.
 inline constexpr std::string_view kProbeAnswer = "cloche-guest has booted";
 
-enum class FrameKind : std::uint8_t { kMessage = 1, kData = 2, kErrorOutput = 3, kEnd = 4 };
+enum class FrameKind : std::uint8_t {
+  kMessage = 1,
+  kData = 2,
+  kErrorOutput = 3,
+  kEnd = 4,
+  kEvent = 5
+};
 
 struct Frame {
   FrameKind kind;
   std::string_view payload;
 };
 
+inline constexpr std::size_t kFrameHeaderSize = 5;
+
+std::string frame_header(FrameKind kind, std::size_t payload_size);
+void append_frame(std::string& bytes, FrameKind kind, std::string_view payload);
 std::string encode_frame(FrameKind kind, std::string_view payload = {});
 
 // Read into space(), say how much with filled(), then take frames with next().
@@ -37,6 +50,11 @@ class FrameDecoder {
 
   // Throws as soon as a header has an unknown kind or too great a length.
   std::optional<Frame> next();
+
+  // What has been read, but not yet taken.
+  [[nodiscard]] std::string_view unread() const {
+    return std::string_view(buffer_).substr(begin_, end_ - begin_);
+  }
 
  private:
   std::string buffer_;

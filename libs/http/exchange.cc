@@ -2,6 +2,8 @@
 
 #include <poll.h>
 
+#include <algorithm>
+
 #include "cloche/error.h"
 #include "cloche/stream.h"
 
@@ -9,13 +11,13 @@ namespace cloche::http {
 namespace {
 
 constexpr auto kBodyStall = std::chrono::seconds(60);
-constexpr int kNoContent = 204;
-
-[[noreturn]] void throw_client_has_gone() {
-  throw Error(Code::kCancelled, "the client has gone");
-}
+constexpr int kNotModified = 304;
 
 }  // namespace
+
+void throw_client_has_gone() {
+  throw Error(Code::kCancelled, "the client has gone");
+}
 
 Task<bool> Connection::read_more() {
   const std::size_t size = co_await read_some(socket, parser.space());
@@ -70,29 +72,48 @@ Task<> Exchange::respond(int status, Fields fields, std::string_view body) {
   }
   responded_ = finished_ = true;
 
-  std::string head = format_head(status_line(status), fields, body.size());
-  if (status == kNoContent) {
-    head.replace(head.rfind("Content-Length"), std::string::npos, "\r\n");
-  }
+  std::string head = status == kNoContent ? format_head(status_line(status), fields)
+                                          : format_head(status_line(status), fields, body.size());
   return send(request_->method == "HEAD" ? std::move(head) : std::move(head.append(body)));
 }
 
-Task<> Exchange::begin_stream(Fields fields) {
-  if (request_->is_http_1_0) {
+Task<> Exchange::begin_stream(Fields fields, int status) {
+  const bool has_body =
+      request_->method != "HEAD" && status != kNoContent && status != kNotModified;
+  chunked_ =
+      has_body && std::ranges::count(fields, "content-length", &Fields::value_type::first) == 0;
+  if (chunked_ && request_->is_http_1_0) {
     throw Error(Code::kInvalidArgument, "this route streams its reply, which needs HTTP/1.1");
   }
+  if (chunked_) {
+    fields.emplace_back("Transfer-Encoding", "chunked");
+  }
+
   co_await allow_body();
   responded_ = true;
-  co_await send(format_head(status_line(200), fields, std::nullopt));
+  co_await send(format_head(status_line(status), fields));
 }
 
-Task<> Exchange::write(std::string_view bytes) {
-  return send(bytes.empty() ? "" : format_chunk(bytes));
+Task<> Exchange::write(std::string_view bytes) const {
+  const bool framed = chunked_ && !bytes.empty();
+  const std::string header = framed ? chunk_header(bytes.size()) : "";
+  const std::string_view trailer = framed ? "\r\n" : "";
+  const bool sent = co_await write_all(socket(), header, bytes, trailer);
+  if (!sent) {
+    throw_client_has_gone();
+  }
 }
 
 Task<> Exchange::finish_stream() {
   finished_ = true;
-  return send(format_chunk(""));
+  return send(chunked_ ? format_chunk("") : "");
+}
+
+Task<std::string> Exchange::switch_protocols(Fields fields) {
+  fields.emplace_back("Connection", "Upgrade");
+  responded_ = true;
+  co_await send(format_head(status_line(kSwitchingProtocols), fields));
+  co_return connection_->parser.take_unread();
 }
 
 bool Exchange::can_keep_alive() const {

@@ -11,6 +11,11 @@
 
 namespace cloche::http {
 
+// How often a quiet stream is written to, so that proxies keep it and a lost client is noticed.
+inline constexpr auto kHeartbeat = std::chrono::seconds(5);
+
+[[noreturn]] void throw_client_has_gone();
+
 // What the exchanges of one connection share.
 struct Connection {
   int socket;
@@ -45,10 +50,16 @@ class Exchange {
 
   Task<> respond(int status, Fields fields, std::string_view body);
 
-  // A response of unknown length. If it is not finished, the client sees the connection break.
-  Task<> begin_stream(Fields fields);
-  Task<> write(std::string_view bytes);
+  // A response in pieces, which are chunks unless `fields` has a "content-length". If it is not
+  // finished, the client sees the connection break.
+  Task<> begin_stream(Fields fields, int status = 200);
+  Task<> write(std::string_view bytes) const;
   Task<> finish_stream();
+
+  // Answers 101, after which socket() is the caller's to use. Returns what the client has sent on
+  // it already.
+  Task<std::string> switch_protocols(Fields fields);
+  [[nodiscard]] int socket() const { return connection_->socket; }
 
   [[nodiscard]] bool has_responded() const { return responded_; }
 
@@ -64,6 +75,7 @@ class Exchange {
   const Head* request_;
   bool body_allowed_ = false;
   bool responded_ = false;
+  bool chunked_ = false;
   bool finished_ = false;
 };
 

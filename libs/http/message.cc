@@ -17,14 +17,14 @@ namespace {
 namespace beast = boost::beast;
 
 constexpr std::size_t kFirstBufferSize = 4096;
-constexpr std::size_t kMaxBufferSize = std::size_t{128} << 10;
+constexpr std::size_t kMaxBufferSize = std::size_t{256} << 10;
 
 // Keeps the head, and stops after each piece of the body.
 template <bool kIsRequest>
 class Collector : public beast::http::basic_parser<kIsRequest> {
  public:
-  Collector() {
-    this->header_limit(kMaxHeadBytes);
+  explicit Collector(std::size_t max_head_bytes = kMaxHeadBytes) {
+    this->header_limit(max_head_bytes);
     this->body_limit(UINT64_MAX);
   }
 
@@ -81,14 +81,14 @@ class Collector : public beast::http::basic_parser<kIsRequest> {
   void on_finish_impl(Failure& /*error*/) override {}
 };
 
-[[noreturn]] void throw_too_large() {
-  throw Error(Code::kTooLarge,
-              concat("the HTTP head is over the limit of ", kMaxHeadBytes, " bytes"));
-}
-
 }  // namespace
 
 class Parser::State {
+  [[noreturn]] void throw_too_large() const {
+    throw Error(Code::kTooLarge,
+                concat("the HTTP head is over the limit of ", max_head_bytes_, " bytes"));
+  }
+
   // False if it needs more.
   template <bool kIsRequest>
   bool advance(Collector<kIsRequest>& collector) {
@@ -108,7 +108,8 @@ class Parser::State {
   }
 
  public:
-  explicit State(Direction direction) : direction_(direction) {}
+  State(Direction direction, std::size_t max_head_bytes)
+      : direction_(direction), max_head_bytes_(max_head_bytes) {}
 
   std::span<char> space() {
     const bool was_full = end_ == buffer_.size();
@@ -126,11 +127,11 @@ class Parser::State {
 
   void filled(std::size_t size) { end_ += size; }
 
-  void begin_message() {
+  void begin_message(bool answers_head) {
     if (direction_ == Direction::kRequests) {
-      collector_.emplace<Collector<true>>();
+      collector_.emplace<Collector<true>>(max_head_bytes_);
     } else {
-      collector_.emplace<Collector<false>>();
+      collector_.emplace<Collector<false>>(max_head_bytes_).skip(answers_head);
     }
   }
 
@@ -142,7 +143,7 @@ class Parser::State {
             const std::size_t before = begin_;
             const bool progressed = advance(collector);
             head_bytes_ += begin_ - before;
-            if (head_bytes_ + (collector.is_header_done() ? 0 : end_ - begin_) > kMaxHeadBytes) {
+            if (head_bytes_ + (collector.is_header_done() ? 0 : end_ - begin_) > max_head_bytes_) {
               throw_too_large();
             }
             if (!progressed) {
@@ -170,8 +171,22 @@ class Parser::State {
     return std::visit([](const auto& collector) { return collector.is_done(); }, collector_);
   }
 
+  void end_of_stream() {
+    beast::error_code error;
+    std::visit([&error](auto& collector) { collector.put_eof(error); }, collector_);
+    if (error) {
+      throw Error(Code::kInvalidArgument, "the HTTP message was cut short");
+    }
+  }
+
+  std::string take_unread() {
+    const std::size_t begin = std::exchange(begin_, end_);
+    return buffer_.substr(begin, end_ - begin);
+  }
+
  private:
   Direction direction_;
+  std::size_t max_head_bytes_;
   std::variant<Collector<true>, Collector<false>> collector_;
   std::string buffer_;
   std::size_t begin_ = 0;
@@ -184,7 +199,53 @@ std::optional<std::string> Head::field(std::string_view name) const {
   return found == fields.end() ? std::nullopt : std::optional(found->second);
 }
 
-Parser::Parser(Direction direction) : state_(std::make_unique<State>(direction)) {}
+std::vector<std::string_view> Head::list(std::string_view name) const {
+  std::vector<std::string_view> items;
+  for (const auto& [key, value] : fields) {
+    if (key == name) {
+      std::ranges::copy(split(value, ", \t"), std::back_inserter(items));
+    }
+  }
+  return items;
+}
+
+bool Head::lists(std::string_view name, std::string_view item) const {
+  return std::ranges::any_of(list(name), [item](auto one) { return beast::iequals(one, item); });
+}
+
+bool Head::asks_to_upgrade_to(std::string_view protocol) const {
+  return !is_http_1_0 && lists("connection", "upgrade") && lists("upgrade", protocol);
+}
+
+Fields Head::end_to_end_fields() const {
+  constexpr auto kOfOneHop = std::to_array<std::string_view>(
+      {"connection", "keep-alive", "proxy-authenticate", "proxy-authorization", "proxy-connection",
+       "te", "trailer", "transfer-encoding", "upgrade"});
+
+  Fields kept = fields;
+  std::erase_if(kept, [&](const auto& field) {
+    return std::ranges::count(kOfOneHop, field.first) > 0 ||
+           (field.first != "content-length" && lists("connection", field.first));
+  });
+  return kept;
+}
+
+Fields capitalized(Fields fields) {
+  for (auto& [name, value] : fields) {
+    for (char before = '-'; char& letter : name) {
+      letter = before == '-' ? static_cast<char>(std::toupper(letter)) : letter;
+      before = letter;
+    }
+  }
+  return fields;
+}
+
+void drop_field(Fields& fields, std::string_view name) {
+  std::erase_if(fields, [name](const auto& field) { return beast::iequals(field.first, name); });
+}
+
+Parser::Parser(Direction direction, std::size_t max_head_bytes)
+    : state_(std::make_unique<State>(direction, max_head_bytes)) {}
 Parser::Parser(Parser&&) noexcept = default;
 Parser& Parser::operator=(Parser&&) noexcept = default;
 Parser::~Parser() = default;
@@ -197,8 +258,8 @@ void Parser::filled(std::size_t size) {
   state_->filled(size);
 }
 
-void Parser::begin_message() {
-  state_->begin_message();
+void Parser::begin_message(bool answers_head) {
+  state_->begin_message(answers_head);
 }
 
 const Head* Parser::head() {
@@ -213,8 +274,15 @@ bool Parser::message_ended() const {
   return state_->message_ended();
 }
 
-std::string format_head(std::string_view first_line, const Fields& fields,
-                        std::optional<std::size_t> length) {
+void Parser::end_of_stream() {
+  state_->end_of_stream();
+}
+
+std::string Parser::take_unread() {
+  return state_->take_unread();
+}
+
+std::string format_head(std::string_view first_line, const Fields& fields) {
   std::string head = concat(first_line, "\r\n");
   for (const auto& [name, value] : fields) {
     if (value.find_first_of("\r\n") != std::string::npos) {
@@ -223,6 +291,13 @@ std::string format_head(std::string_view first_line, const Fields& fields,
     }
     head += concat(name, ": ", value, "\r\n");
   }
+  return head + "\r\n";
+}
+
+std::string format_head(std::string_view first_line, const Fields& fields,
+                        std::optional<std::size_t> length) {
+  std::string head = format_head(first_line, fields);
+  head.resize(head.size() - 2);
   return head + (length ? concat("Content-Length: ", *length, "\r\n\r\n")
                         : "Transfer-Encoding: chunked\r\n\r\n");
 }
@@ -232,11 +307,15 @@ std::string status_line(int status) {
   return concat("HTTP/1.1 ", status, " ", reason);
 }
 
-std::string format_chunk(std::string_view bytes) {
+std::string chunk_header(std::size_t size) {
   std::array<char, 16> digits{};
-  const std::string_view size(digits.begin(),
-                              std::to_chars(digits.begin(), digits.end(), bytes.size(), 16).ptr);
-  return concat(size, "\r\n", bytes, "\r\n");
+  return concat(
+      std::string_view(digits.begin(), std::to_chars(digits.begin(), digits.end(), size, 16).ptr),
+      "\r\n");
+}
+
+std::string format_chunk(std::string_view bytes) {
+  return concat(chunk_header(bytes.size()), bytes, "\r\n");
 }
 
 }  // namespace cloche::http

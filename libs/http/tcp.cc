@@ -18,6 +18,14 @@ void switch_on(int socket, int level, int option) {
   ::setsockopt(socket, level, option, &on, sizeof on);
 }
 
+// On a quiet stream nothing else shows that the peer has gone, and the usual wait is two hours.
+void probe_when_quiet(int socket) {
+  constexpr int kSeconds = 30;
+  switch_on(socket, SOL_SOCKET, SO_KEEPALIVE);
+  ::setsockopt(socket, IPPROTO_TCP, TCP_KEEPIDLE, &kSeconds, sizeof kSeconds);
+  ::setsockopt(socket, IPPROTO_TCP, TCP_KEEPINTVL, &kSeconds, sizeof kSeconds);
+}
+
 // `attach` returns whether it worked. Accepted sockets inherit the options.
 template <class Attach>
 Fd first_that_works(const HostPort& address, std::string_view verb, Attach attach) {
@@ -34,8 +42,7 @@ Fd first_that_works(const HostPort& address, std::string_view verb, Attach attac
   for (const addrinfo* next = found; next != nullptr; next = next->ai_next) {
     Fd socket(::socket(next->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
     if (socket && attach(socket.get(), *next)) {
-      switch_on(socket.get(), IPPROTO_TCP, TCP_NODELAY);
-      switch_on(socket.get(), SOL_SOCKET, SO_KEEPALIVE);
+      tune_tcp(socket.get());
       set_blocking(socket.get(), false);
       return socket;
     }
@@ -45,6 +52,11 @@ Fd first_that_works(const HostPort& address, std::string_view verb, Attach attac
 }
 
 }  // namespace
+
+void tune_tcp(int socket) {
+  switch_on(socket, IPPROTO_TCP, TCP_NODELAY);
+  probe_when_quiet(socket);
+}
 
 Fd listen_tcp(const HostPort& address) {
   return first_that_works(address, "listen on ", [](int socket, const addrinfo& place) {

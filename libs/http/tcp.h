@@ -6,6 +6,9 @@
 
 namespace cloche::http {
 
+// For a socket that is made elsewhere.
+void tune_tcp(int socket);
+
 // Tries each address of the host in turn.
 Fd listen_tcp(const HostPort& address);
 Fd connect_tcp(const HostPort& address);

@@ -21,7 +21,10 @@ constexpr std::size_t kQueueTarget = 2 * kMaxPayload;
 // Only a peer that never reads can make the queue this long.
 constexpr std::size_t kMaxQueue = 2 * kMaxStreams * kMaxPayload;
 
-// A virtio port gives one page a read.
+// A virtio port takes 32 KiB a write, and a packet that is a little longer would need two.
+constexpr std::size_t kBulkPayload = kMaxPayload - kHeaderSize - 1;
+
+// It gives one page a read.
 constexpr int kLinkReadsPerStep = 16;
 
 [[noreturn]] void violation(std::string_view what) {
@@ -33,11 +36,10 @@ constexpr int kLinkReadsPerStep = 16;
 Multiplexer::Multiplexer(Fd link, Acceptor acceptor)
     : epoll_(check(::epoll_create1(EPOLL_CLOEXEC), "make an epoll set")),
       link_{.fd = std::move(link)},
-      acceptor_(std::move(acceptor)),
-      scratch_(kMaxPayload, '\0') {
+      acceptor_(std::move(acceptor)) {
   watch(link_.fd.get(), kLinkId);
   if (is_host()) {
-    outbound_ = decoder_.begin_epoch();
+    outbound_.append(decoder_.begin_epoch());
   }
 }
 
@@ -102,7 +104,8 @@ void Multiplexer::collect_events() {
 
 void Multiplexer::read_link() {
   for (int reads = 0; link_.readable && reads < kLinkReadsPerStep; ++reads) {
-    const ssize_t size = ::read(link_.fd.get(), scratch_.data(), scratch_.size());
+    const std::span<char> space = decoder_.space();
+    const ssize_t size = ::read(link_.fd.get(), space.data(), space.size());
     if (size <= 0) {
       // A guest's port reads as ended between hosts, and for a moment after one has come.
       ended_ = is_host() && (size == 0 || errno != EAGAIN);
@@ -111,7 +114,7 @@ void Multiplexer::read_link() {
     }
 
     progressed_ = true;
-    decoder_.feed(std::string_view(scratch_).substr(0, size));
+    decoder_.filled(size);
     while (const std::optional<Packet> packet = decoder_.next()) {
       receive(*packet);
     }
@@ -119,14 +122,12 @@ void Multiplexer::read_link() {
 }
 
 void Multiplexer::write_link() {
-  std::size_t written = 0;
-  while (link_.writable && written < outbound_.size()) {
-    const ssize_t size = ::write(link_.fd.get(), &outbound_[written], outbound_.size() - written);
+  while (link_.writable && !outbound_.empty()) {
+    const ssize_t size = ::write(link_.fd.get(), outbound_.bytes().data(), outbound_.size());
     link_.writable = size > 0;
-    written += std::max<ssize_t>(size, 0);
+    progressed_ |= size > 0;
+    outbound_.drop(std::max<ssize_t>(size, 0));
   }
-  outbound_.erase(0, written);
-  progressed_ |= written > 0;
 
   if (outbound_.size() > kMaxQueue) {
     violation("has stopped reading");
@@ -137,7 +138,7 @@ void Multiplexer::receive(const Packet& packet) {
   if (packet.kind == Kind::kSync) {
     if (!is_host()) {
       streams_.clear();
-      outbound_.clear();
+      outbound_ = {};
       append_packet(outbound_, packet);
     }
     return;
@@ -157,7 +158,7 @@ void Multiplexer::receive(const Packet& packet) {
   if (packet.kind == Kind::kClose) {
     stream.peer_closed = true;
   } else if (packet.kind == Kind::kData) {
-    stream.inbound += packet.payload;
+    stream.inbound.append(packet.payload);
   } else if (packet.payload.size() == sizeof(std::uint32_t)) {
     stream.credit += read_u32(packet.payload);
   }
@@ -196,8 +197,8 @@ bool Multiplexer::serve(std::uint32_t id, Stream& stream, bool link_has_room) {
 
 void Multiplexer::deliver(std::uint32_t id, Stream& stream) {
   if (stream.local.writable && !stream.inbound.empty()) {
-    const ssize_t size =
-        ::send(stream.local.fd.get(), stream.inbound.data(), stream.inbound.size(), MSG_NOSIGNAL);
+    const ssize_t size = ::send(stream.local.fd.get(), stream.inbound.bytes().data(),
+                                stream.inbound.size(), MSG_NOSIGNAL);
     if (size < 0 && errno == EAGAIN) {
       stream.local.writable = false;
       return;
@@ -205,7 +206,7 @@ void Multiplexer::deliver(std::uint32_t id, Stream& stream) {
 
     // If the reader has gone, what it wrote before may still have to be forwarded.
     const std::size_t taken = size < 0 ? stream.inbound.size() : size;
-    stream.inbound.erase(0, taken);
+    stream.inbound.drop(taken);
     stream.delivered += taken;
     progressed_ = true;
   }
@@ -223,8 +224,8 @@ bool Multiplexer::forward(std::uint32_t id, Stream& stream) {
     return true;
   }
 
-  const ssize_t size =
-      ::read(stream.local.fd.get(), scratch_.data(), std::min(stream.credit, kMaxPayload));
+  const std::span<char> space = payload_space(outbound_, std::min(stream.credit, kBulkPayload));
+  const ssize_t size = ::read(stream.local.fd.get(), space.data(), space.size());
   if (size < 0 && errno == EAGAIN) {
     stream.local.readable = false;
     return true;
@@ -234,9 +235,7 @@ bool Multiplexer::forward(std::uint32_t id, Stream& stream) {
   }
 
   stream.credit -= size;
-  append_packet(
-      outbound_,
-      {.kind = Kind::kData, .stream = id, .payload = std::string_view(scratch_).substr(0, size)});
+  seal_packet(outbound_, Kind::kData, id, size);
   progressed_ = true;
   return true;
 }

@@ -49,7 +49,7 @@ class Multiplexer {
 
   struct Stream {
     Endpoint local;
-    std::string inbound;           // From the peer, not yet written to the socket.
+    ByteQueue inbound;             // From the peer, not yet written to the socket.
     std::size_t delivered = 0;     // Written to the socket, not yet credited to the peer.
     std::size_t credit = kWindow;  // What we may still send.
     bool peer_closed = false;
@@ -71,8 +71,7 @@ class Multiplexer {
   Endpoint link_;
   Acceptor acceptor_;
   PacketDecoder decoder_;
-  std::string outbound_;
-  std::string scratch_;
+  ByteQueue outbound_;
   std::map<std::uint32_t, Stream> streams_;
   std::uint32_t last_id_ = 0;
   bool progressed_ = false;

@@ -10,7 +10,6 @@
 namespace cloche::mux {
 namespace {
 
-constexpr std::size_t kHeaderSize = 9;
 constexpr char kSeal = '\xA5';
 constexpr std::string_view kMagic = "cloche-mux/1";
 constexpr std::size_t kNonceSize = 16;
@@ -19,20 +18,33 @@ constexpr std::size_t kNonceSize = 16;
 constexpr std::size_t kMaxStaleBytes = std::size_t{16} << 20;
 
 std::string sync_packet(std::string_view nonce) {
-  std::string bytes;
+  ByteQueue queue;
   const std::string payload = concat(kMagic, nonce);
-  append_packet(bytes, {.kind = Kind::kSync, .payload = payload});
-  return bytes;
+  append_packet(queue, {.kind = Kind::kSync, .payload = payload});
+  return std::string(queue.bytes());
 }
 
 }  // namespace
 
-void append_packet(std::string& bytes, const Packet& packet) {
-  bytes += static_cast<char>(packet.kind);
-  append_u32(bytes, packet.stream);
-  append_u32(bytes, static_cast<std::uint32_t>(packet.payload.size()));
-  bytes += packet.payload;
-  bytes += kSeal;
+void append_packet(ByteQueue& queue, const Packet& packet) {
+  const std::size_t size = packet.payload.size();
+  packet.payload.copy(payload_space(queue, size).data(), size);
+  seal_packet(queue, packet.kind, packet.stream, size);
+}
+
+std::span<char> payload_space(ByteQueue& queue, std::size_t size) {
+  return queue.space(kHeaderSize + size + 1).subspan(kHeaderSize, size);
+}
+
+void seal_packet(ByteQueue& queue, Kind kind, std::uint32_t stream, std::size_t size) {
+  std::string header(1, static_cast<char>(kind));
+  append_u32(header, stream);
+  append_u32(header, static_cast<std::uint32_t>(size));
+
+  const std::span<char> packet = queue.space(kHeaderSize + size + 1);
+  header.copy(packet.data(), kHeaderSize);
+  packet[kHeaderSize + size] = kSeal;
+  queue.filled(kHeaderSize + size + 1);
 }
 
 PacketDecoder::PacketDecoder()
@@ -45,15 +57,10 @@ std::string PacketDecoder::begin_epoch() {
   return std::string(kHeaderSize + kMaxPayload + 1, '\0') + sync_;
 }
 
-void PacketDecoder::feed(std::string_view bytes) {
-  buffer_.erase(0, std::exchange(begin_, 0));
-  buffer_ += bytes;
-}
-
 std::optional<Packet> PacketDecoder::next() {
   while (synced_ || find_sync()) {
-    begin_ = std::min(buffer_.find_first_not_of('\0', begin_), buffer_.size());
-    const std::string_view pending = std::string_view(buffer_).substr(begin_);
+    input_.drop(std::min(input_.bytes().find_first_not_of('\0'), input_.size()));
+    const std::string_view pending = input_.bytes();
     if (pending.size() < kHeaderSize) {
       break;
     }
@@ -65,7 +72,7 @@ std::optional<Packet> PacketDecoder::next() {
       break;
     }
     if (plausible && pending[kHeaderSize + size] == kSeal) {
-      begin_ += kHeaderSize + size + 1;
+      input_.drop(kHeaderSize + size + 1);
       return Packet{.kind = kind,
                     .stream = read_u32(pending.substr(1)),
                     .payload = pending.substr(kHeaderSize, size)};
@@ -76,20 +83,20 @@ std::optional<Packet> PacketDecoder::next() {
                   concat("the guest sent a damaged packet, or one over the limit of ", kMaxPayload,
                          " bytes"));
     }
-    ++begin_;
+    input_.drop(1);
     synced_ = false;
   }
   return std::nullopt;
 }
 
 bool PacketDecoder::find_sync() {
-  const std::size_t found = buffer_.find(sync_, begin_);
+  const std::size_t found = input_.bytes().find(sync_);
   synced_ = found != std::string::npos;
 
   // The last few bytes may be the start of it.
-  const std::size_t resume =
-      synced_ ? found : std::max(begin_ + sync_.size(), buffer_.size()) - sync_.size();
-  skipped_ += resume - std::exchange(begin_, resume);
+  const std::size_t stale = synced_ ? found : std::max(sync_.size(), input_.size()) - sync_.size();
+  input_.drop(stale);
+  skipped_ += stale;
   if (strict_ && skipped_ > kMaxStaleBytes) {
     throw Error(Code::kInternal,
                 concat("the guest sent over ", kMaxStaleBytes, " bytes without answering"));

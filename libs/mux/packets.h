@@ -14,9 +14,12 @@
 #include <string>
 #include <string_view>
 
+#include "libs/mux/byte_queue.h"
+
 namespace cloche::mux {
 
 inline constexpr std::size_t kMaxPayload = std::size_t{32} << 10;
+inline constexpr std::size_t kHeaderSize = 9;
 
 enum class Kind : std::uint8_t { kSync = 1, kOpen = 2, kData = 3, kCredit = 4, kClose = 5 };
 
@@ -26,7 +29,11 @@ struct Packet {
   std::string_view payload;
 };
 
-void append_packet(std::string& bytes, const Packet& packet);
+void append_packet(ByteQueue& queue, const Packet& packet);
+
+// The same without a copy: fill the start of this room, and then add the packet around it.
+std::span<char> payload_space(ByteQueue& queue, std::size_t size);
+void seal_packet(ByteQueue& queue, Kind kind, std::uint32_t stream, std::size_t size);
 
 class PacketDecoder {
  public:
@@ -36,8 +43,9 @@ class PacketDecoder {
   // For the host: from now on accept only a new epoch, and throw on damage. Returns what to send.
   std::string begin_epoch();
 
-  // Makes earlier packets invalid.
-  void feed(std::string_view bytes);
+  // Read into space(), which makes earlier packets invalid, and say how much with filled().
+  std::span<char> space() { return input_.space(kMaxPayload); }
+  void filled(std::size_t size) { input_.filled(size); }
   std::optional<Packet> next();
 
  private:
@@ -47,8 +55,7 @@ class PacketDecoder {
   bool strict_ = false;
   bool synced_ = false;
   std::size_t skipped_ = 0;
-  std::string buffer_;
-  std::size_t begin_ = 0;
+  ByteQueue input_;
 };
 
 }  // namespace cloche::mux

@@ -1,3 +1,5 @@
 cloche_add_plugin(guest-client
-  SOURCES clipped_text.cc exec.cc guest_client.cc operation.cc
-  LIBRARIES cloche-frames cloche-guest-proto protobuf::libprotobuf-lite)
+  SOURCES arguments.cc clipped_text.cc exec.cc files.cc guest_client.cc operation.cc
+          processes.cc search.cc
+  LIBRARIES cloche-crypto cloche-frames cloche-guest-proto cloche-validation
+            protobuf::libprotobuf-lite)

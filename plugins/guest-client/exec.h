@@ -1,7 +1,8 @@
-// The host's side of running a command.
+// The host's side of running a command to its end: by itself, or in a session.
 #pragma once
 
-#include "cloche/api/guest.h"
+#include "api/guest.pb.h"
+#include "cloche/api/commands.h"
 #include "cloche/fd.h"
 #include "cloche/task.h"
 
@@ -10,7 +11,10 @@ namespace cloche::guest_client {
 // How much of each stream a reply holds.
 inline constexpr std::size_t kMaxBufferedOutput = std::size_t{1} << 20;
 
-// `streams` is empty, or stdin, stdout and stderr.
-Task<api::CommandResult> run_command(api::GuestCommand request, Fds streams);
+Task<api::CommandResult> exec(InSandbox<api::Command> call, Fds& streams);
+Task<api::SessionResult> exec_in_session(InSandbox<api::SessionCommand> call);
+
+// Without output.
+api::CommandResult result_of(const wire::Exit& exit);
 
 }  // namespace cloche::guest_client

@@ -1,16 +1,22 @@
 // The `guest-client` plugin: the one speaker of api/guest.proto on the host.
+#include "cloche/api/egress.h"
 #include "cloche/api/guest.h"
 #include "cloche/api/guest_transport.h"
+#include "cloche/api/ports.h"
+#include "cloche/api/usage.h"
 #include "cloche/plugin.h"
 #include "cloche/random.h"
-#include "cloche/stream.h"
+#include "plugins/guest-client/arguments.h"
 #include "plugins/guest-client/exec.h"
+#include "plugins/guest-client/files.h"
 #include "plugins/guest-client/operation.h"
+#include "plugins/guest-client/processes.h"
 
 namespace cloche::guest_client {
 namespace {
 
 constexpr std::size_t kEntropyBytes = 64;
+constexpr std::size_t kMaxHostBytes = 256;
 
 // Version 4, as the kernel's own boot id is.
 std::string random_uuid() {
@@ -19,94 +25,165 @@ std::string random_uuid() {
                 hex.substr(17, 3), "-", hex.substr(20));
 }
 
-Task<> expect_welcome(api::Channel channel, const wire::Request& request) {
-  Operation operation = co_await Operation::begin(channel, request);
-  const wire::Reply reply = co_await operation.receive_reply(wire::Reply::kWelcome);
-
+Task<wire::Welcome> expect_welcome(api::Channel channel, wire::Request request) {
+  const wire::Reply reply = co_await ask(channel, request, wire::Reply::kWelcome);
   if (reply.welcome().protocol() > kGuestProtocol) {
     throw Error(Code::kUnsupported,
                 concat("the guest speaks protocol ", reply.welcome().protocol(),
                        ", and this Cloche only up to ", kGuestProtocol, "; upgrade Cloche"));
   }
+
+  static bool warned = false;
+  if (reply.welcome().cannot_redirect() && !std::exchange(warned, true)) {
+    log(CLOCHE_LOG_WARNING, "a sandbox's kernel has no nft_tproxy, so programs that ignore the ",
+        "proxy variables have no egress; on the host, run `modprobe nft_tproxy`");
+  }
+  co_return reply.welcome();
 }
 
-Fd only_descriptor(Fds& fds) {
-  if (fds.size() != 1) {
-    throw Error(Code::kInvalidArgument, "this method takes one descriptor");
+// Empty on a node without egress.
+Task<const api::Trust*> trust_of_node() {
+  static std::optional<api::Trust> trust;
+  if (!trust) {
+    const std::vector<std::string> proxies = co_await providers_of(api::egress::kInterface);
+    api::Trust found;
+    if (!proxies.empty()) {
+      found = co_await call(api::egress::kTrust, kNothing);
+    }
+    trust = std::move(found);
   }
-  return std::move(std::exchange(fds, {}).front());
+  co_return &*trust;
+}
+
+wire::Request hello_request(const api::Greeting& greeting, const api::Trust& trust) {
+  wire::Request request;
+  wire::Hello& hello = *request.mutable_hello();
+  hello.set_roots_tag(std::hash<std::string>()(trust.roots));
+
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  hello.set_protocol(kGuestProtocol);
+  hello.set_entropy(random_bytes(kEntropyBytes));
+  hello.set_unix_time_ns(std::chrono::nanoseconds(now).count());
+  hello.set_hostname(greeting.hostname);
+  hello.set_machine_id(to_hex(random_bytes(16)));
+  hello.set_boot_id(random_uuid());
+  hello.set_vsock_key(from_hex(greeting.vsock_key.value_or("")));
+  return request;
+}
+
+Task<> hello(api::Greeting greeting) {
+  const api::Trust* trust = co_await trust_of_node();
+  wire::Request first = hello_request(greeting, *trust);
+  if (!greeting.for_golden) {
+    first.mutable_hello()->set_certificates(trust->own);
+  }
+
+  const wire::Welcome welcome = co_await expect_welcome(greeting.channel, first);
+  if (welcome.needs_roots() && !trust->roots.empty()) {
+    wire::Request second = hello_request(greeting, *trust);
+    second.mutable_hello()->set_roots(trust->roots);
+    co_await expect_welcome(greeting.channel, second);
+  }
+}
+
+Task<> ping(api::Channel channel) {
+  wire::Request request;
+  request.mutable_ping();
+  return discard(expect_welcome(std::move(channel), std::move(request)));
+}
+
+Task<> relay(Operation& operation, const Fd& socket) {
+  return discard(guarded(operation.receive_stream(wire::Reply::kDone, socket.get()),
+                         operation.send_stream(socket.get())));
+}
+
+Task<> accept_outbound(api::Channel channel, Fds& fds) {
+  Fds ends = take_descriptors(fds, 2);
+  wire::Request request;
+  request.mutable_accept();
+
+  Operation operation = co_await Operation::begin(channel, request);
+  const wire::Began began = co_await operation.receive_began();
+  const std::string outbound =
+      encode(api::Outbound{.host = began.host().substr(0, kMaxHostBytes), .port = began.port()});
+  co_await deliver(ends[1].get(), outbound);
+  ends[1].close();
+  co_await relay(operation, ends[0]);
+}
+
+Task<api::Outbound> name_behind(api::NameQuery query) {
+  wire::Request request;
+  request.set_name_of(query.address);
+  const wire::Reply reply = co_await ask(query.channel, request, wire::Reply::kName);
+  co_return api::Outbound{.host = reply.name().substr(0, kMaxHostBytes)};
+}
+
+Task<> connect_port(InSandbox<api::Port> call, Fds& fds) {
+  const Fds ends = take_descriptors(fds, 2);
+  wire::Request request;
+  request.mutable_connect()->set_port(call.arguments.port);
+
+  Operation operation = co_await Operation::begin(call.workplace.channel, request);
+  co_await operation.receive_began();
+  co_await deliver(ends[1].get(), "!");
+  co_await relay(operation, ends[0]);
+}
+
+Task<api::Usage> get_usage(InSandbox<api::Empty> call) {
+  wire::Request request;
+  request.mutable_get_usage();
+  const wire::Reply reply = co_await ask(call.workplace.channel, request, wire::Reply::kUsage);
+
+  const wire::Usage& usage = reply.usage();
+  co_return api::Usage{.cpu_seconds = static_cast<double>(usage.cpu_ms()) / 1000,
+                       .processes = usage.processes(),
+                       .memory_bytes = usage.memory_bytes(),
+                       .disk_bytes = usage.disk_bytes(),
+                       .disk_free_bytes = usage.disk_free_bytes()};
 }
 
 class GuestClient : public Plugin {
  public:
-  static constexpr auto kProvides = interfaces(api::guest::kInterface);
+  static constexpr auto kProvides =
+      interfaces(api::guest::kInterface, api::commands::kInterface, api::files::kInterface,
+                 api::ports::kInterface, api::usage::kInterface);
   static constexpr auto kNeeds = interfaces(api::guest_transport::kInterface);
 
   explicit GuestClient(const api::Setup& /*setup*/) {
-    serve(api::guest::kHello, &GuestClient::hello);
-    serve(api::guest::kPing, &GuestClient::ping);
-    serve(api::guest::kExec, &GuestClient::exec);
-    serve(api::guest::kReadFile, &GuestClient::read_file);
-    serve(api::guest::kWriteFile, &GuestClient::write_file);
-  }
+    serve(api::guest::kHello, hello);
+    serve(api::guest::kPing, ping);
+    serve(api::guest::kAccept, accept_outbound);
+    serve(api::guest::kNameOf, name_behind);
+    serve(api::ports::kConnect, connect_port);
+    serve(api::usage::kGet, get_usage);
 
- private:
-  Task<> hello(api::Greeting greeting) {
-    const auto now = std::chrono::system_clock::now().time_since_epoch();
+    serve(api::commands::kExec, exec);
+    serve(api::commands::kStart, start_process);
+    serve(api::commands::kList, list_processes);
+    serve(api::commands::kGet, get_process);
+    serve(api::commands::kRemove, remove_process);
+    serve(api::commands::kSignal, signal_process);
+    serve(api::commands::kReadLog, read_log);
+    serve(api::commands::kAttach, attach);
+    serve(api::commands::kWriteInput, write_input);
+    serve(api::commands::kOpenTerminal, open_terminal);
+    serve(api::commands::kResizeTerminal, resize_terminal);
+    serve(api::commands::kOpenSession, open_session);
+    serve(api::commands::kExecInSession, exec_in_session);
 
-    wire::Request request;
-    wire::Hello& hello = *request.mutable_hello();
-    hello.set_protocol(kGuestProtocol);
-    hello.set_entropy(random_bytes(kEntropyBytes));
-    hello.set_unix_time_ns(std::chrono::nanoseconds(now).count());
-    hello.set_hostname(greeting.hostname);
-    hello.set_machine_id(to_hex(random_bytes(16)));
-    hello.set_boot_id(random_uuid());
-    hello.set_vsock_key(from_hex(greeting.vsock_key.value_or("")));
-    co_await expect_welcome(greeting.channel, request);
-  }
-
-  Task<> ping(api::Channel channel) {
-    wire::Request request;
-    request.mutable_ping();
-    co_await expect_welcome(channel, request);
-  }
-
-  Task<api::CommandResult> exec(api::GuestCommand request, Fds& streams) {
-    return run_command(std::move(request), std::exchange(streams, {}));
-  }
-
-  Task<api::Transferred> read_file(api::GuestFile file, Fds& fds) {
-    const Fd sink = only_descriptor(fds);
-    wire::Request request;
-    request.mutable_read_file()->set_path(file.path);
-    Operation operation = co_await Operation::begin(file.channel, request);
-
-    api::Transferred transferred;
-    while (true) {
-      const Frame frame = co_await operation.receive();
-      if (frame.kind != FrameKind::kData) {
-        parse_reply(frame, wire::Reply::kTransferred);
-        co_return transferred;
-      }
-
-      transferred.size += std::ssize(frame.payload);
-      const bool taken = co_await write_all(sink.get(), frame.payload);
-      if (!taken) {
-        throw Error(Code::kCancelled, "the reader of the file has gone");
-      }
-    }
-  }
-
-  Task<api::Transferred> write_file(api::GuestFile file, Fds& fds) {
-    const Fd source = only_descriptor(fds);
-    wire::Request request;
-    request.mutable_write_file()->set_path(file.path);
-    Operation operation = co_await Operation::begin(file.channel, request);
-
-    const wire::Reply reply = co_await guarded(operation.receive_reply(wire::Reply::kTransferred),
-                                               operation.send_stream(source.get()));
-    co_return api::Transferred{.size = static_cast<std::int64_t>(reply.transferred().size())};
+    serve(api::files::kRead, read_file);
+    serve(api::files::kWrite, write_file);
+    serve(api::files::kStat, stat_file);
+    serve(api::files::kList, list_files);
+    serve(api::files::kMakeFolder, make_folder);
+    serve(api::files::kMove, move_file);
+    serve(api::files::kRemove, remove_file);
+    serve(api::files::kPushTree, push_tree);
+    serve(api::files::kPullTree, pull_tree);
+    serve(api::files::kMeasureTree, measure_tree);
+    serve(api::files::kSearch, search_files);
+    serve(api::files::kReplace, replace_in_files);
+    serve(api::files::kWatch, watch_files);
   }
 };
 

@@ -1,14 +1,19 @@
 add_library(cloche-cli-output STATIC output.cc)
 target_link_libraries(cloche-cli-output PUBLIC cloche-base)
 
-add_library(cloche-cli-flags STATIC flags.cc)
-target_link_libraries(cloche-cli-flags PUBLIC cloche-cli-output cloche-client)
+add_library(cloche-cli-values STATIC values.cc)
+target_link_libraries(cloche-cli-values PUBLIC cloche-client)
 
-add_executable(cloche main.cc node.cc run.cc sandboxes.cc)
-target_link_libraries(cloche PRIVATE cloche-cli-flags CLI11::CLI11)
+add_executable(cloche
+  copier.cc copy.cc egress.cc files.cc flags.cc fresh_sandbox.cc git.cc language_servers.cc link.cc
+  main.cc node.cc ports.cc processes.cc progress_bar.cc run.cc sandboxes.cc search.cc sessions.cc
+  streams.cc syntax.cc terminal.cc)
+target_link_libraries(cloche PRIVATE
+  cloche-cli-output cloche-cli-values cloche-hosts cloche-http cloche-tree
+  CLI11::CLI11 LibArchive::LibArchive)
 target_compile_definitions(cloche PRIVATE CLOCHE_VERSION="${PROJECT_VERSION}")
 set_target_properties(cloche PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(cloche-runtime cloche)
 
-# It runs once, and CLI11 takes long to optimise.
-set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS -O1)
+# None of it is hot, and a first run waits for the compiler.
+target_compile_options(cloche PRIVATE -O1)

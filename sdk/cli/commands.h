@@ -1,23 +1,71 @@
-// The commands of `cloche`. Each returns its exit code, or throws.
+// The commands of `cloche`, a file to each of these, and what they all use.
 #pragma once
 
-#include "sdk/cli/flags.h"
+#include "cloche/client.h"
+#include "sdk/cli/output.h"
+#include "sdk/cli/syntax.h"
 
 namespace cloche::cli {
 
-// run.cc
-int run(const Flags& flags);
-int exec(const Flags& flags);
+namespace routes = api::routes;
 
-// sandboxes.cc
-int create(const Flags& flags);
-int list(const Flags& flags);
-int remove(const Flags& flags);
+void add_run_commands(Syntax& root);
+void add_sandbox_commands(Syntax& root);
+void add_egress_command(Syntax& root);
+void add_copy_command(Syntax& root);
+void add_file_commands(Syntax& root);
+void add_search_commands(Syntax& root);
+void add_process_commands(Syntax& root);
+void add_session_commands(Syntax& root);
+void add_git_commands(Syntax& root);
+void add_port_commands(Syntax& root);
+void add_language_server_command(Syntax& root);
+void add_node_commands(Syntax& root);
 
-// node.cc
-int serve(const Flags& flags);
-int plugins(const Flags& flags);
-int doctor(const Flags& flags);
-int bench(const Flags& flags);
+inline Client connect() {
+  return Client(NodeAddress::discover());
+}
+
+// The base of a command that makes one call in a sandbox, and prints the reply.
+template <const auto& kRoute>
+struct Query {
+  using Arguments = std::decay_t<decltype(kRoute)>::Arguments;
+  using Reply = std::decay_t<decltype(kRoute)>::Reply;
+
+  void begin(Syntax& syntax) {
+    syntax.sandbox(id);
+    syntax.json(json);
+    if constexpr (requires { arguments.user; }) {
+      syntax.user(arguments.user);
+    }
+  }
+
+  // `show` prints it for people.
+  template <class Show>
+  Reply ask(Show show) const {  // NOLINT(modernize-use-nodiscard)
+    Reply reply = connect().call(id, kRoute, arguments);
+    json ? print_line(encode(reply)) : show(reply);
+    return reply;
+  }
+
+  std::string id;
+  bool json = false;
+  Arguments arguments;
+};
+
+// Goes on after a failure, and returns the exit code.
+template <class Item, class Work>
+int try_each(const std::vector<Item>& items, Work work) {
+  int status = 0;
+  for (const Item& item : items) {
+    try {
+      work(item);
+    } catch (const Error& error) {
+      complain(error.what());
+      status = kExitFailed;
+    }
+  }
+  return status;
+}
 
 }  // namespace cloche::cli

@@ -1,123 +1,118 @@
 #include "sdk/cli/flags.h"
 
-#include <algorithm>
-#include <charconv>
-#include <cmath>
+#include <unistd.h>
 
 #include "sdk/cli/output.h"
+#include "sdk/cli/values.h"
 
 namespace cloche::cli {
 namespace {
 
-using Units = std::map<std::string_view, double>;
-
-double parse_quantity(std::string_view text, const Units& units, std::string_view flag,
-                      std::string_view example) {
-  constexpr double kLargest = 1e12;
-
-  text = trim(text);
-  double number = -1;
-  std::string unit(trim({std::from_chars(text.begin(), text.end(), number).ptr, text.end()}));
-  std::ranges::transform(unit, unit.begin(),
-                         [](unsigned char letter) { return std::tolower(letter); });
-
-  if (!std::isfinite(number) || number < 0 || number > kLargest || !units.contains(unit)) {
-    throw Error(Code::kInvalidArgument, concat(flag, " takes ", example, ", not ", quote(text)));
+CopyPair split_copy(const std::string& text, std::size_t colon, std::string_view flag) {
+  if (colon == 0 || colon >= text.size() - 1) {
+    throw Error(Code::kInvalidArgument, concat(flag, " takes SRC:DST, not ", quote(text)));
   }
-  return number * units.at(unit);
-}
-
-std::optional<std::string> given(const std::string& text) {
-  return text.empty() ? std::nullopt : std::optional(text);
-}
-
-template <class Parse>
-auto given(const std::string& text, Parse parse, std::string_view flag) {
-  return text.empty() ? std::nullopt : std::optional(parse(text, flag));
-}
-
-std::int64_t parse_count(std::string_view text, std::string_view flag) {
-  if (const auto count = parse_integer(trim(text))) {
-    return *count;
-  }
-  throw Error(Code::kInvalidArgument, concat(flag, " takes a whole number, not ", quote(text)));
-}
-
-api::Isolation parse_isolation(std::string_view text, std::string_view flag) {
-  constexpr auto kNames = names_of(api::Isolation());
-  const auto* found = std::ranges::find(kNames, text);
-  if (found == kNames.end()) {
-    throw Error(Code::kInvalidArgument,
-                concat(flag, " cannot be ", quote(text), "; ",
-                       suggest(text, std::vector<std::string>(kNames.begin(), kNames.end()))));
-  }
-  return static_cast<api::Isolation>(found - kNames.begin());
+  return {.from = text.substr(0, colon), .to = text.substr(colon + 1)};
 }
 
 }  // namespace
 
-std::int64_t parse_megabytes(std::string_view text, std::string_view flag) {
-  const Units units{{"", 1},     {"m", 1},     {"mb", 1},    {"mi", 1},    {"mib", 1},
-                    {"g", 1024}, {"gb", 1024}, {"gi", 1024}, {"gib", 1024}};
-  return std::llround(parse_quantity(text, units, flag, "a size such as 512M or 2G"));
+void ConfigFlag::declare(Syntax& syntax) {
+  syntax.option("--config", &file, "FILE", "The node's config file");
 }
 
-double parse_seconds(std::string_view text, std::string_view flag) {
-  const Units units{{"", 1}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
-  return parse_quantity(text, units, flag, "seconds, or a time such as 10m or 2h");
+NodeCommand ConfigFlag::node_command(std::string mode) const {
+  return {.support_dir = this_program().parent_path().parent_path() / "lib/cloche",
+          .mode = std::move(mode),
+          .config_file = file};
 }
 
-Labels parse_pairs(const std::vector<std::string>& pairs, std::string_view flag) {
-  Labels parsed;
-  for (const std::string& pair : pairs) {
-    const std::size_t equals = pair.find('=');
-    if (equals == 0 || equals == std::string::npos || !is_utf8(pair)) {
-      throw Error(Code::kInvalidArgument,
-                  concat(flag, " takes NAME=VALUE in UTF-8, not ", quote(pair)));
-    }
-    parsed[pair.substr(0, equals)] = pair.substr(equals + 1);
+void ConfigFlag::warn_if_given() const {
+  if (file) {
+    complain("--config is not used, because a running node has its own");
   }
-  return parsed;
 }
 
-api::SandboxSpec spec_of(const Flags& flags) {
-  return {
-      .image = given(flags.image),
-      .backend = given(flags.backend),
-      .min_isolation = given(flags.min_isolation, parse_isolation, "--min-isolation"),
-      .cpus = given(flags.cpus, parse_count, "--cpus"),
-      .memory_mb = given(flags.memory, parse_megabytes, "--memory"),
-      .disk_mb = given(flags.disk, parse_megabytes, "--disk"),
-      .ttl_seconds = given(flags.ttl, parse_seconds, "--ttl"),
-      .env = parse_pairs(flags.env, "--env"),
-      .labels = parse_pairs(flags.labels, "--label"),
-  };
+void SandboxFlags::declare(Syntax& syntax) {
+  config.declare(syntax);
+  syntax.option("--backend", &given.backend, "NAME", "auto, microvm or namespace");
+  syntax.option("--min-isolation", &min_isolation, "LEVEL",
+                "Refuse less than namespace, emulated-vm, gvisor or kvm");
+  syntax.option("--image", &given.image, "NAME", "The root file system");
+  syntax.option("--cpus", &given.cpus, "COUNT", "How many CPUs");
+  syntax.option("--memory", &memory, "SIZE", "Such as 512M or 2G");
+  syntax.option("--disk", &disk, "SIZE", "Room for files that it writes");
+  syntax.option("--ttl", &ttl, "SECONDS", "Delete it after this long; 0 is never");
+  syntax.option("--label", &labels, "NAME=VALUE", "Add a label");
+  syntax.option("--copy", &copies, "SRC:DST", "Copy a file or folder in first");
+  egress.declare(syntax);
 }
 
-api::Command command_of(const Flags& flags) {
-  if (flags.command.empty()) {
+api::SandboxSpec SandboxFlags::spec(const std::vector<std::string>& env) const {
+  api::SandboxSpec spec = given;
+  spec.min_isolation = if_given(min_isolation, parse_choice<api::Isolation>, "--min-isolation");
+  spec.memory_mb = if_given(memory, parse_megabytes, "--memory");
+  spec.disk_mb = if_given(disk, parse_megabytes, "--disk");
+  spec.ttl_seconds = if_given(ttl, parse_seconds, "--ttl");
+  spec.env = parse_pairs(env, "--env");
+  spec.labels = parse_pairs(labels, "--label");
+  spec.egress = egress.egress();
+  return spec;
+}
+
+std::vector<CopyPair> SandboxFlags::copies_in() const {
+  std::vector<CopyPair> pairs;
+  for (const std::string& text : copies) {
+    const CopyPair& pair = pairs.emplace_back(parse_copy_in(text));
+    check(::access(pair.from.c_str(), R_OK), "read ", quote(pair.from));
+  }
+  return pairs;
+}
+
+void ProgramFlags::declare(Syntax& syntax) {
+  declare_env(syntax, env);
+  syntax.option("--cwd", &cwd, "DIR", "The working directory");
+  syntax.user(user);
+}
+
+Labels ProgramFlags::variables() const {
+  return parse_pairs(env, "--env");
+}
+
+void WorkloadFlags::declare(Syntax& syntax) {
+  syntax.option("--timeout", &timeout, "SECONDS", "Kill the command after this long");
+  syntax.workload(words);
+}
+
+void WorkloadFlags::require_words() const {
+  if (words.empty()) {
     throw Error(Code::kInvalidArgument,
                 "give the command after --, as in: cloche run -- echo hello");
   }
-  return {
-      .argv = flags.command,
-      .cwd = given(flags.cwd),
-      .env = parse_pairs(flags.env, "--env"),
-      .user = given(flags.user),
-      .timeout_seconds = given(flags.timeout, parse_seconds, "--timeout"),
-  };
 }
 
-NodeCommand node_command(const Flags& flags, std::string mode) {
-  return {.support_dir = this_program().parent_path().parent_path() / "lib/cloche",
-          .mode = std::move(mode),
-          .config_file = given(flags.config)};
+api::Command WorkloadFlags::command(const ProgramFlags& program) const {
+  require_words();
+  auto command = program.as<api::Command>();
+  command.argv = words;
+  command.timeout_seconds = timeout_seconds();
+  return command;
 }
 
-void warn_of_unused_config(const Flags& flags) {
-  if (!flags.config.empty()) {
-    complain("--config is not used, because a running node has its own");
-  }
+std::optional<double> WorkloadFlags::timeout_seconds() const {
+  return if_given(timeout, parse_seconds, "--timeout");
+}
+
+void declare_env(Syntax& syntax, std::vector<std::string>& env) {
+  syntax.option("--env", &env, "NAME=VALUE", "Set a variable");
+}
+
+CopyPair parse_copy_in(const std::string& text) {
+  return split_copy(text, text.rfind(':'), "--copy");
+}
+
+CopyPair parse_copy_out(const std::string& text) {
+  return split_copy(text, text.find(':'), "--copy-out");
 }
 
 }  // namespace cloche::cli

@@ -1,56 +1,89 @@
-// What was typed, and its meaning in the API's terms.
+// Flags that several commands share, and their meaning in the API's terms.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "cloche/client.h"
 #include "cloche/local_node.h"
+#include "sdk/cli/egress.h"
+#include "sdk/cli/syntax.h"
 
 namespace cloche::cli {
 
-// An empty string is a flag that was not given.
-struct Flags {
-  std::string config;
-  bool json = false;
+struct ConfigFlag {
+  void declare(Syntax& syntax);
+  [[nodiscard]] NodeCommand node_command(std::string mode) const;
 
-  std::string backend;
-  std::string min_isolation;
-  std::string image;
-  std::string cpus;
-  std::string memory;
-  std::string disk;
-  std::string ttl;
-  std::vector<std::string> env;
-  std::vector<std::string> labels;
+  // Says so if it was given for a node that has its own.
+  void warn_if_given() const;
 
-  std::string timeout;
-  std::string cwd;
-  std::string user;
-  std::vector<std::string> command;  // What follows "--".
+  bool operator==(const ConfigFlag&) const = default;
 
-  std::vector<std::string> ids;
-  std::string listen;
-  std::string data_dir;
-  int rounds = 0;
+  std::optional<std::string> file;
 };
 
-api::SandboxSpec spec_of(const Flags& flags);
-api::Command command_of(const Flags& flags);
-NodeCommand node_command(const Flags& flags, std::string mode);
+// What --copy or --copy-out names.
+struct CopyPair {
+  std::string from;
+  std::string to;
+};
 
-// Reads NAME=VALUE pairs.
-Labels parse_pairs(const std::vector<std::string>& pairs, std::string_view flag);
+struct SandboxFlags {
+  // --env is the caller's to declare, since it may be a command's too.
+  void declare(Syntax& syntax);
+  [[nodiscard]] api::SandboxSpec spec(const std::vector<std::string>& env) const;
 
-// "512", "512M" and "0.5GiB" are all 512.
-std::int64_t parse_megabytes(std::string_view text, std::string_view flag);
+  // Throws if a source is missing.
+  [[nodiscard]] std::vector<CopyPair> copies_in() const;
 
-// "90", "90s" and "1.5m" are all 90.
-double parse_seconds(std::string_view text, std::string_view flag);
+  bool operator==(const SandboxFlags&) const = default;
 
-// Says so if --config was given for a node that has its own.
-void warn_of_unused_config(const Flags& flags);
+  ConfigFlag config;
+  api::SandboxSpec given;
+  std::optional<std::string> min_isolation;
+  std::optional<std::string> memory;
+  std::optional<std::string> disk;
+  std::optional<std::string> ttl;
+  std::vector<std::string> labels;
+  std::vector<std::string> copies;
+  EgressFlags egress;
+};
+
+// Where, as whom and with what variables a program runs.
+struct ProgramFlags {
+  void declare(Syntax& syntax);
+
+  // For a Command, a TerminalSpec or a SessionSpec.
+  template <class Spec>
+  [[nodiscard]] Spec as() const {
+    return {.cwd = cwd, .env = variables(), .user = user};
+  }
+
+  [[nodiscard]] Labels variables() const;
+
+  std::optional<std::string> cwd;
+  std::vector<std::string> env;
+  std::optional<std::string> user;
+};
+
+struct WorkloadFlags {
+  void declare(Syntax& syntax);
+
+  // These throw if none was given.
+  void require_words() const;
+  [[nodiscard]] api::Command command(const ProgramFlags& program) const;
+
+  [[nodiscard]] std::optional<double> timeout_seconds() const;
+
+  std::optional<std::string> timeout;
+  std::vector<std::string> words;
+};
+
+void declare_env(Syntax& syntax, std::vector<std::string>& env);
+
+// A host's path may hold colons, so the sandbox's is the part after the last, or before the first.
+CopyPair parse_copy_in(const std::string& text);
+CopyPair parse_copy_out(const std::string& text);
 
 }  // namespace cloche::cli

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 
 #include "cloche/fd.h"
@@ -14,6 +15,20 @@ void print_line(std::string_view text) {
   write_blocking(STDOUT_FILENO, concat(text, "\n"));
 }
 
+void print_text(std::string_view text) {
+  if (::isatty(STDOUT_FILENO) != 1) {
+    write_blocking(STDOUT_FILENO, text);
+    return;
+  }
+
+  std::string shown;
+  for (std::size_t end = 0; (end = text.find_first_of("\t\n")) != std::string_view::npos;
+       text.remove_prefix(end + 1)) {
+    shown += printable(text.substr(0, end)) + text[end];
+  }
+  write_blocking(STDOUT_FILENO, shown + printable(text));
+}
+
 void complain(std::string_view text) {
   const char* lead = "cloche: ";
   for (const std::string_view line : split(text, "\r\n")) {
@@ -21,7 +36,7 @@ void complain(std::string_view text) {
   }
 }
 
-void print_table(const std::vector<std::vector<std::string>>& rows) {
+void print_table(const Table& rows) {
   constexpr std::size_t kGap = 2;
 
   std::vector<std::size_t> widths;
@@ -39,6 +54,21 @@ void print_table(const std::vector<std::vector<std::string>>& rows) {
     }
     print_line(printable(line.substr(0, line.find_last_not_of(' ') + 1)));
   }
+}
+
+std::string show_bytes(std::int64_t bytes) {
+  constexpr std::array kUnits{"B", "KiB", "MiB", "GiB", "TiB"};
+  constexpr double kStep = 1024;
+
+  auto amount = static_cast<double>(bytes);
+  std::size_t unit = 0;
+  for (; amount >= kStep && unit + 1 < kUnits.size(); ++unit) {
+    amount /= kStep;
+  }
+
+  std::array<char, 32> text{};
+  std::snprintf(text.data(), text.size(), "%.*f %s", unit == 0 ? 0 : 1, amount, kUnits.at(unit));
+  return text.data();
 }
 
 }  // namespace cloche::cli

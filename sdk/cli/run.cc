@@ -1,120 +1,121 @@
-// `cloche run` and `cloche exec`: a command with our own stdin, stdout, stderr and exit code.
-#include <fcntl.h>
+// `cloche run`, `exec` and `shell`: a program with our own stdin, stdout, stderr and exit code.
 #include <unistd.h>
 
-#include <csignal>
+#include <algorithm>
 
-#include "cloche/environment.h"
-#include "cloche/interruption.h"
 #include "sdk/cli/commands.h"
-#include "sdk/cli/output.h"
+#include "sdk/cli/copier.h"
+#include "sdk/cli/fresh_sandbox.h"
+#include "sdk/cli/streams.h"
+#include "sdk/cli/terminal.h"
 
 namespace cloche::cli {
 namespace {
 
-// A waiting command postpones expiry, so this only bounds what a killed client leaves on a node.
-constexpr double kRunTtlSeconds = 10;
+struct Run {
+  void declare(Syntax& syntax) {
+    sandbox.declare(syntax);
+    syntax.option("--copy-out", &copies_out, "SRC:DST", "Copy a file or folder out afterwards");
+    program.declare(syntax);
+    workload.declare(syntax);
+    syntax.fails_with(kExitClocheFailed);
+  }
 
-// A job in the background would be stopped for reading its terminal, and nohup gives a stdin that
-// cannot be read.
-int own_input() {
-  const bool in_background =
-      ::isatty(STDIN_FILENO) == 1 && ::tcgetpgrp(STDIN_FILENO) != ::getpgrp();
-  const bool unreadable = (::fcntl(STDIN_FILENO, F_GETFL) & O_ACCMODE) == O_WRONLY;
-  return in_background || unreadable ? -1 : STDIN_FILENO;
-}
+  [[nodiscard]] int run() const {
+    const api::Command command = workload.command(program);
+    std::vector<CopyPair> results;
+    std::ranges::transform(copies_out, std::back_inserter(results), parse_copy_out);
 
-int run_attached(Client& client, const std::string& id, const api::Command& command) {
-  const CommandStreams streams{
-      .input = own_input(),
-      .on_output = [](std::string_view bytes) { write_blocking(STDOUT_FILENO, bytes); },
-      .on_error_output = [](std::string_view bytes) { write_blocking(STDERR_FILENO, bytes); },
-  };
+    FreshSandbox fresh(sandbox, program);
+    const int code = run_attached(fresh.client(), fresh.id(), command);
+    report_denials(fresh.client(), fresh.id());
 
-  // So that `cloche run ... | head` still cleans up.
-  std::signal(SIGPIPE, SIG_IGN);
-  try {
-    const api::CommandResult result = client.exec(id, command, streams);
-    if (result.outcome == api::Outcome::kOutOfMemory) {
-      complain("the command ran out of memory; give the sandbox more with --memory");
-    } else if (result.outcome == api::Outcome::kTimedOut) {
-      complain("the command timed out");
+    // If the command has failed, that is likely why, and its code says more than ours.
+    Copier copier(fresh.client(), fresh.id(), {.user = program.user});
+    const int status =
+        try_each(results, [&copier](const CopyPair& pair) { copier.pull(pair.from, pair.to); });
+    return code == 0 && status != 0 ? kExitClocheFailed : code;
+  }
+
+  SandboxFlags sandbox;
+  std::vector<std::string> copies_out;
+  ProgramFlags program;
+  WorkloadFlags workload;
+};
+
+struct Exec {
+  void declare(Syntax& syntax) {
+    syntax.sandbox(id);
+    program.declare(syntax);
+    workload.declare(syntax);
+    syntax.fails_with(kExitClocheFailed);
+  }
+
+  [[nodiscard]] int run() const {
+    const api::Command command = workload.command(program);
+    Client client = connect();
+    return run_attached(client, id, command);
+  }
+
+  std::string id;
+  ProgramFlags program;
+  WorkloadFlags workload;
+};
+
+struct Shell {
+  void declare(Syntax& syntax) {
+    syntax.optional_argument("ID", &id, "The sandbox; without it, a fresh one");
+    sandbox.declare(syntax);
+    program.declare(syntax);
+    syntax.workload(words);
+    syntax.fails_with(kExitClocheFailed);
+    syntax.footer("A command to run in place of the shell follows --. Enter ~ . disconnects.");
+  }
+
+  [[nodiscard]] int run() const {
+    if (!id) {
+      FreshSandbox fresh(sandbox, program);
+      const int code = enter(fresh.client(), fresh.id());
+      report_denials(fresh.client(), fresh.id());
+      return code;
     }
-    return static_cast<int>(result.exit_code);
-  } catch (const Error& error) {
-    if (error.os_error() == EPIPE) {
-      return 128 + SIGPIPE;
+
+    if (sandbox != SandboxFlags()) {
+      throw Error(Code::kInvalidArgument,
+                  "flags such as --image and --copy are for a fresh sandbox; give those or an ID");
     }
-    if (error.os_error() == ENOSPC) {
-      throw Error::os(ENOSPC, "write the command's output");
+    Client client = connect();
+    return enter(client, *id);
+  }
+
+  int enter(Client& client, const std::string& sandbox_id) const {
+    if (has_terminal()) {
+      const api::Process terminal = open_terminal(client, sandbox_id, program, words);
+      return join_terminal(client, sandbox_id,
+                           {.process_id = terminal.id, .hang_up_on_close = true});
     }
-    throw;
-  }
-}
 
-api::Sandbox create_and_tell(Client& client, const api::SandboxSpec& spec) {
-  api::Sandbox sandbox = client.create(spec);
-  if (!spec.backend && sandbox.isolation != api::Isolation::kKvm && ::isatty(STDERR_FILENO) == 1) {
-    complain(concat("using the ", sandbox.backend, " backend, with isolation ",
-                    name_of(sandbox.isolation), "; `cloche doctor` says why"));
-  }
-  return sandbox;
-}
-
-// A sandbox on a shared node. It is deleted however we end.
-class Borrowed {
- public:
-  Borrowed(const NodeAddress& address, const std::string& id)
-      : give_back_([address, id] {
-          try {
-            Client(address).remove(id);
-          } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is gone, or its lease will
-                                    // see to that.
-          }
-        }) {
-    on_interruption(give_back_);
+    // As with ssh, the shell then reads a script.
+    auto command = program.as<api::Command>();
+    command.argv = words;
+    if (words.empty()) {
+      command.command = R"(exec "$0")";
+    }
+    return run_attached(client, sandbox_id, command);
   }
 
-  Borrowed(const Borrowed&) = delete;
-  Borrowed& operator=(const Borrowed&) = delete;
-
-  ~Borrowed() {
-    yield_to_interruption();
-    give_back_();
-  }
-
- private:
-  std::function<void()> give_back_;
+  std::optional<std::string> id;
+  SandboxFlags sandbox;
+  ProgramFlags program;
+  std::vector<std::string> words;
 };
 
 }  // namespace
 
-int run(const Flags& flags) {
-  const api::Command command = command_of(flags);
-  api::SandboxSpec spec = spec_of(flags);
-
-  if (variable("CLOCHE_URL")) {
-    warn_of_unused_config(flags);
-    spec.ttl_seconds = spec.ttl_seconds.value_or(kRunTtlSeconds);
-
-    const NodeAddress address = NodeAddress::discover();
-    Client client(address);
-    const std::string id = create_and_tell(client, spec).id;
-    const Borrowed sandbox(address, id);
-    return run_attached(client, id, command);
-  }
-
-  NodeCommand launch = node_command(flags, "private");
-  launch.overrides["pool"].text = R"({"keep_warm": false})";
-  const LocalNode node(std::move(launch));
-  Client client(node.address());
-  return run_attached(client, create_and_tell(client, spec).id, command);
-}
-
-int exec(const Flags& flags) {
-  const api::Command command = command_of(flags);
-  Client client(NodeAddress::discover());
-  return run_attached(client, flags.ids.at(0), command);
+void add_run_commands(Syntax& root) {
+  root.add<Run>("run", "Run one command in a fresh sandbox");
+  root.add<Exec>("exec", "Run a command in a sandbox");
+  root.add<Shell>("shell", "Open a terminal in a sandbox");
 }
 
 }  // namespace cloche::cli

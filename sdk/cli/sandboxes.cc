@@ -1,64 +1,123 @@
-// `cloche create`, `ls` and `rm`.
+// `cloche create`, `ls`, `rm` and `usage`.
+#include <algorithm>
+#include <cmath>
+
 #include "sdk/cli/commands.h"
-#include "sdk/cli/output.h"
+#include "sdk/cli/copier.h"
+#include "sdk/cli/fresh_sandbox.h"
+#include "sdk/cli/values.h"
 
 namespace cloche::cli {
+namespace {
 
-int create(const Flags& flags) {
-  warn_of_unused_config(flags);
-  const api::SandboxSpec spec = spec_of(flags);
-  const api::Sandbox sandbox = Client(NodeAddress::discover()).create(spec);
-  print_line(flags.json ? encode(sandbox) : sandbox.id);
-  return 0;
-}
+struct Create {
+  void declare(Syntax& syntax) {
+    flags.declare(syntax);
+    declare_env(syntax, env);
+    syntax.json(json);
+  }
 
-int list(const Flags& flags) {
-  const Labels selection = parse_pairs(flags.labels, "--label");
-  const std::vector<api::Sandbox> sandboxes = Client(NodeAddress::discover()).list(selection);
-  if (flags.json) {
-    print_line(encode(sandboxes));
+  [[nodiscard]] int run() const {
+    flags.config.warn_if_given();
+    const api::SandboxSpec spec = flags.spec(env);
+    const std::vector<CopyPair> copies = flags.copies_in();
+
+    Client client = connect();
+    const api::Sandbox sandbox = client.create(spec);
+    if (!copies.empty()) {
+      Loan until_copied(client.address(), sandbox.id, std::nullopt);
+      for (const CopyPair& pair : copies) {
+        Copier(client, sandbox.id, {}).push(pair.from, pair.to);
+      }
+      until_copied.keep();
+    }
+    print_line(json ? encode(sandbox) : sandbox.id);
     return 0;
   }
 
-  std::vector<std::vector<std::string>> rows{
-      {"ID", "STATE", "BACKEND", "ISOLATION", "IMAGE", "EXPIRES", "LABELS"}};
-  for (const api::Sandbox& sandbox : sandboxes) {
-    std::vector<std::string> labels;
-    labels.reserve(sandbox.labels.size());
+  SandboxFlags flags;
+  std::vector<std::string> env;
+  bool json = false;
+};
+
+struct List {
+  void declare(Syntax& syntax) {
+    syntax.option("--label", &labels, "NAME=VALUE", "Only those with this label");
+    syntax.json(json);
+  }
+
+  [[nodiscard]] int run() const {
+    const Labels selection = parse_pairs(labels, "--label");
+    const std::vector<api::Sandbox> sandboxes = connect().list(selection);
+
+    Table rows{{"ID", "STATE", "BACKEND", "ISOLATION", "IMAGE", "EXPIRES", "LABELS"}};
+    std::ranges::transform(sandboxes, std::back_inserter(rows), row_for);
+    json ? print_line(encode(sandboxes)) : print_table(rows);
+    return 0;
+  }
+
+  static std::vector<std::string> row_for(const api::Sandbox& sandbox) {
+    std::vector<std::string> pairs;
+    pairs.reserve(sandbox.labels.size());
     for (const auto& [name, value] : sandbox.labels) {
-      labels.push_back(concat(name, "=", value));
+      pairs.push_back(concat(name, "=", value));
     }
-    rows.push_back({sandbox.id, concat(name_of(sandbox.state)), sandbox.backend,
-                    concat(name_of(sandbox.isolation)), sandbox.image,
-                    sandbox.expires_at.value_or("never"), join(labels, ",")});
-  }
-  print_table(rows);
-  return 0;
-}
-
-int remove(const Flags& flags) {
-  if (flags.ids.empty() == flags.labels.empty()) {
-    throw Error(Code::kInvalidArgument,
-                "give either the ids of the sandboxes to delete, or --label");
+    return {sandbox.id,      concat(name_of(sandbox.state)),
+            sandbox.backend, concat(name_of(sandbox.isolation)),
+            sandbox.image,   sandbox.expires_at.value_or("never"),
+            join(pairs, ",")};
   }
 
-  Client client(NodeAddress::discover());
-  if (!flags.labels.empty()) {
-    for (const std::string& id : client.remove_selected(parse_pairs(flags.labels, "--label"))) {
-      print_line(id);
-    }
+  std::vector<std::string> labels;
+  bool json = false;
+};
+
+struct Remove {
+  void declare(Syntax& syntax) {
+    syntax.optional_argument("ID", &ids, "The sandboxes");
+    syntax.option("--label", &labels, "NAME=VALUE", "All with this label");
   }
 
-  int status = 0;
-  for (const std::string& id : flags.ids) {
-    try {
-      client.remove(id);
-    } catch (const Error& error) {
-      complain(error.what());
-      status = 1;
+  [[nodiscard]] int run() const {
+    if (ids.empty() == labels.empty()) {
+      throw Error(Code::kInvalidArgument,
+                  "give either the ids of the sandboxes to delete, or --label");
     }
+
+    Client client = connect();
+    if (!labels.empty()) {
+      for (const std::string& id : client.remove_selected(parse_pairs(labels, "--label"))) {
+        print_line(id);
+      }
+    }
+    return try_each(ids, [&client](const std::string& id) { client.remove(id); });
   }
-  return status;
+
+  std::vector<std::string> ids;
+  std::vector<std::string> labels;
+};
+
+struct Usage : Query<routes::kUsage> {
+  void declare(Syntax& syntax) { begin(syntax); }
+
+  [[nodiscard]] int run() const {
+    ask([](const api::Usage& usage) {
+      print_table({{"CPU", "PROCESSES", "MEMORY", "DISK", "DISK FREE"},
+                   {concat(encode(std::round(usage.cpu_seconds * 100) / 100), " s"),
+                    concat(usage.processes), show_bytes(usage.memory_bytes),
+                    show_bytes(usage.disk_bytes), show_bytes(usage.disk_free_bytes)}});
+    });
+    return 0;
+  }
+};
+
+}  // namespace
+
+void add_sandbox_commands(Syntax& root) {
+  root.add<Create>("create", "Create a sandbox on the node, and print its id");
+  root.add<List>("ls", "List sandboxes");
+  root.add<Remove>("rm", "Delete sandboxes");
+  root.add<Usage>("usage", "Show the CPU time, memory and disk that a sandbox uses");
 }
 
 }  // namespace cloche::cli

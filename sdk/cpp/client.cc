@@ -1,19 +1,12 @@
 #include "cloche/client.h"
 
-#include "cloche/api/http.h"
+#include "cloche/random.h"
 #include "libs/crypto/crypto.h"
 #include "libs/http/target.h"
 #include "sdk/cpp/connection.h"
 
 namespace cloche {
 namespace {
-
-std::string route_of(std::string_view id, std::string_view rest = "") {
-  if (id.empty()) {
-    throw Error(Code::kInvalidArgument, "the sandbox's id is empty");
-  }
-  return concat("/v1/sandboxes/", http::percent_encode(id), rest);
-}
 
 std::string selecting(const Labels& labels) {
   std::string target = "/v1/sandboxes?";
@@ -23,38 +16,21 @@ std::string selecting(const Labels& labels) {
   return target;
 }
 
-// JSON would quietly replace the bytes, and another command would run than was asked for.
-void require_text(const api::Command& command) {
-  std::vector<std::string> texts = command.argv;
-  for (const auto& text : {command.command, command.cwd, command.user}) {
-    texts.push_back(text.value_or(""));
-  }
-  for (const auto& [name, value] : command.env) {
-    texts.push_back(concat(name, "=", value));
-  }
-
-  for (const std::string& text : texts) {
-    if (!is_utf8(text)) {
-      throw Error(Code::kInvalidArgument,
-                  concat(quote(text), " is not valid UTF-8; pass such bytes on stdin"));
+// Leaves out heartbeats.
+Consumer by_lines(const Sink& take) {
+  return [&take](const Source& source) {
+    std::string pending;
+    for (std::string_view piece; !(piece = source()).empty();) {
+      pending += piece;
+      const std::size_t whole = pending.rfind('\n') + 1;
+      for (const std::string_view line : split(std::string_view(pending).substr(0, whole), "\n")) {
+        if (line != "{}") {
+          take(line);
+        }
+      }
+      pending.erase(0, whole);
     }
-  }
-}
-
-void dispatch(const api::ExecEvent& event, const CommandStreams& streams,
-              std::optional<api::CommandResult>& result) {
-  if (event.output && streams.on_output) {
-    streams.on_output(from_base64(*event.output));
-  }
-  if (event.error_output && streams.on_error_output) {
-    streams.on_error_output(from_base64(*event.error_output));
-  }
-  if (event.error) {
-    throw Error(code_named(event.error->code), event.error->message);
-  }
-  if (event.result) {
-    result = event.result;
-  }
+  };
 }
 
 }  // namespace
@@ -64,6 +40,14 @@ Client::Client(NodeAddress address)
 Client::Client(Client&&) noexcept = default;
 Client& Client::operator=(Client&&) noexcept = default;
 Client::~Client() = default;
+
+const NodeAddress& Client::address() const {
+  return connection_->address();
+}
+
+void Client::cancel_on(int fd) {
+  connection_->cancel_on(fd);
+}
 
 void Client::check_health() {
   connection_->request("GET", "/healthz");
@@ -78,7 +62,7 @@ api::Sandbox Client::create(const api::SandboxSpec& spec) {
 }
 
 api::Sandbox Client::get(std::string_view id) {
-  return decode<api::Sandbox>(connection_->request("GET", route_of(id)));
+  return decode<api::Sandbox>(connection_->request("GET", sandbox_target(id)));
 }
 
 std::vector<api::Sandbox> Client::list(const Labels& labels) {
@@ -93,45 +77,93 @@ std::vector<api::Sandbox> Client::list(const Labels& labels) {
 }
 
 api::Sandbox Client::lease(std::string_view id, double ttl_seconds) {
-  return decode<api::Sandbox>(connection_->request("POST", route_of(id, "/lease"),
+  return decode<api::Sandbox>(connection_->request("POST", sandbox_target(id, "/lease"),
                                                    encode(api::Lease{.ttl_seconds = ttl_seconds})));
 }
 
 void Client::remove(std::string_view id) {
-  connection_->request("DELETE", route_of(id));
+  connection_->request("DELETE", sandbox_target(id));
 }
 
 std::vector<std::string> Client::remove_selected(const Labels& labels) {
   return decode<api::Deleted>(connection_->request("DELETE", selecting(labels))).deleted;
 }
 
+api::EgressStatus Client::egress(std::string_view id) {
+  return decode<api::EgressStatus>(connection_->request("GET", sandbox_target(id, "/egress")));
+}
+
+api::EgressStatus Client::set_egress(std::string_view id, const api::Egress& egress) {
+  return decode<api::EgressStatus>(
+      connection_->request("PUT", sandbox_target(id, "/egress"), encode(egress)));
+}
+
+api::Preview Client::preview(std::string_view id, const api::PreviewSpec& spec) {
+  return decode<api::Preview>(
+      connection_->request("POST", sandbox_target(id, "/previews"), encode(spec)));
+}
+
 api::CommandResult Client::exec(std::string_view id, const api::Command& command) {
-  require_text(command);
-  return decode<api::CommandResult>(
-      connection_->request("POST", route_of(id, "/exec"), encode(command)));
+  return call(id, api::routes::kExec, command);
 }
 
 api::CommandResult Client::exec(std::string_view id, const api::Command& command,
                                 const CommandStreams& streams) {
-  require_text(command);
-
   std::optional<api::CommandResult> result;
-  std::string pending;
-  connection_->converse(route_of(id, "/exec/stream"), encode(command) + "\n", streams.input,
-                        [&](std::string_view piece) {
-                          pending += piece;
-                          for (std::size_t end = 0; (end = pending.find('\n')) != std::string::npos;
-                               pending.erase(0, end + 1)) {
-                            dispatch(
-                                decode<api::ExecEvent>(std::string_view(pending).substr(0, end)),
-                                streams, result);
-                          }
-                        });
+  const Sink take = [&](std::string_view line) {
+    const auto event = read_event<api::ExecEvent>(line);
+    deliver_output(event.output, streams.on_output);
+    deliver_output(event.error_output, streams.on_error_output);
+    if (event.result) {
+      result = event.result;
+    }
+  };
 
+  const RouteCall call(id, api::routes::kExec, command);
+  connection_->converse(call.target + "/stream", call.body + "\n", streams.input, by_lines(take));
   if (!result) {
     throw Error(Code::kInternal, "the node ended the stream without a result");
   }
   return *result;
+}
+
+std::string Client::send(const RouteCall& call) {
+  const std::string reply = connection_->request(call.verb, call.target, call.body);
+  return reply.empty() ? "{}" : reply;
+}
+
+std::string Client::send(const RouteCall& call, const Producer& produce) {
+  return connection_->upload(call.verb, call.target, produce);
+}
+
+void Client::receive(const RouteCall& call, const Consumer& consume) {
+  connection_->download(call.target, consume);
+}
+
+void Client::receive_lines(const RouteCall& call, const Sink& take) {
+  connection_->download(call.target, by_lines(take));
+}
+
+Upgraded Client::switch_to(const RouteCall& call, Protocol protocol) {
+  if (protocol == Protocol::kTcp) {
+    return connection_->upgrade(call.target, {{"Upgrade", "tcp"}});
+  }
+  return connection_->upgrade(call.target, {{"Upgrade", "websocket"},
+                                            {"Sec-WebSocket-Version", "13"},
+                                            {"Sec-WebSocket-Key", to_base64(random_bytes(16))}});
+}
+
+void pour(int fd, const Sink& sink) {
+  std::string buffer(kBulkChunkSize, '\0');
+  while (const std::size_t size = read_blocking(fd, buffer)) {
+    sink({buffer.data(), size});
+  }
+}
+
+void deliver_output(const std::optional<std::string>& base64, const Sink& sink) {
+  if (base64 && sink) {
+    sink(from_base64(*base64));
+  }
 }
 
 }  // namespace cloche

@@ -6,14 +6,13 @@
 
 #include <array>
 
-#include "cloche/api/http.h"
 #include "libs/http/tcp.h"
 #include "sdk/cpp/node_url.h"
 
 namespace cloche {
 namespace {
 
-constexpr std::size_t kInputChunk = std::size_t{64} << 10;
+constexpr int kFirstRefusal = 300;
 
 [[noreturn]] void throw_refusal(int status, std::string_view body) {
   api::Failure failure;
@@ -36,37 +35,63 @@ bool has_hung_up(const Fd& socket) {
 
 std::string ClientConnection::request(std::string_view method, std::string_view target,
                                       std::string_view body) {
-  begin(method, target, body.size());
+  begin(method, target, body.size(), {{"Content-Type", "application/json"}});
   unsent_ += body;
+  await_acceptance();
+  return read_body();
+}
 
-  std::string reply;
-  exchange(-1, [&reply](std::string_view piece) { reply += piece; });
-  return reply;
+std::string ClientConnection::upload(std::string_view method, std::string_view target,
+                                     const Producer& produce) {
+  begin(method, target, std::nullopt, {{"Content-Type", "application/octet-stream"}});
+  try {
+    produce([this](std::string_view bytes) { send_chunk(bytes); });
+  } catch (...) {
+    socket_.close();
+    throw;
+  }
+  unsent_ += http::format_chunk("");
+  await_acceptance();
+  return read_body();
+}
+
+void ClientConnection::download(std::string_view target, const Consumer& consume) {
+  begin("GET", target, 0);
+  consume_body(consume);
 }
 
 void ClientConnection::converse(std::string_view target, std::string_view opening, int input,
-                                const BodySink& sink) {
-  begin("POST", target, std::nullopt);
+                                const Consumer& consume) {
+  begin("POST", target, std::nullopt, {{"Content-Type", "application/octet-stream"}});
   unsent_ += http::format_chunk(opening);
   if (input < 0) {
     unsent_ += http::format_chunk("");
   }
-  exchange(input, sink);
+  input_ = input;
+  consume_body(consume);
+}
+
+Upgraded ClientConnection::upgrade(std::string_view target, http::Fields fields) {
+  fields.emplace_back("Connection", "Upgrade");
+  begin("GET", target, 0, std::move(fields));
+  if (await_acceptance().status != http::kSwitchingProtocols) {
+    throw Error(Code::kInternal, "the node did not switch protocols; is a proxy in between?");
+  }
+  return {.socket = std::move(socket_), .early = parser_.take_unread()};
 }
 
 void ClientConnection::begin(std::string_view method, std::string_view target,
-                             std::optional<std::size_t> length) {
+                             std::optional<std::size_t> length, http::Fields fields) {
   if (!std::exchange(reusable_, false) || has_hung_up(socket_)) {
     connect();
   }
 
-  http::Fields fields{{"Host", "cloche"}, {"Content-Type", "application/json"}};
-  if (const NodeUrl url = parse_node_url(address_.url); url.tcp) {
-    fields[0].second = http::to_string(*url.tcp);
-  }
+  const NodeUrl url = parse_node_url(address_.url);
+  fields.emplace_back("Host", url.tcp ? http::to_string(*url.tcp) : "cloche");
   fields.emplace_back("Authorization", "Bearer " + address_.token);
 
   unsent_ = http::format_head(concat(method, " ", target, " HTTP/1.1"), fields, length);
+  input_ = -1;
   parser_.begin_message();
 }
 
@@ -84,50 +109,93 @@ void ClientConnection::connect() {
   parser_ = http::Parser(http::Direction::kResponses);
 }
 
-void ClientConnection::exchange(int input, const BodySink& sink) {
+// Only what the socket does not take at once is copied.
+void ClientConnection::send_chunk(std::string_view bytes) {
+  if (bytes.empty()) {
+    return;
+  }
+
+  unsent_ += http::chunk_header(bytes.size());
+  Parts parts{unsent_, bytes, "\r\n"};
+  write_parts(socket_.get(), parts);
+  unsent_ = concat(parts[0], parts[1], parts[2]);
+
+  do {
+    transfer(unsent_.empty() ? 0 : -1);
+    if (parser_.head() != nullptr) {
+      await_acceptance();
+      throw Error(Code::kInternal, "the node answered before the upload had ended");
+    }
+  } while (!unsent_.empty());
+}
+
+const http::Head& ClientConnection::await_acceptance() {
   send_some();
-  const http::Head& head = await_head(input);
-  const bool refused = head.status / 100 != 2;
-
-  std::string refusal;
-  while (!parser_.message_ended()) {
-    if (const std::string_view piece = parser_.body(); !piece.empty()) {
-      refused ? void(refusal += piece) : sink(piece);
-    } else if (!parser_.message_ended()) {
-      transfer(input);
-    }
+  const http::Head* head = nullptr;
+  while ((head = parser_.head()) == nullptr) {
+    transfer();
   }
-
-  reusable_ = head.keep_alive && input < 0 && unsent_.empty();
-  if (refused) {
-    throw_refusal(head.status, refusal);
+  if (head->status >= kFirstRefusal) {
+    throw_refusal(head->status, read_body());
   }
+  return *head;
 }
 
-const http::Head& ClientConnection::await_head(int& input) {
+std::string_view ClientConnection::next_piece() {
   while (true) {
-    if (const http::Head* head = parser_.head()) {
-      return *head;
+    if (const std::string_view piece = parser_.body(); !piece.empty()) {
+      return piece;
     }
-    transfer(input);
+    if (parser_.message_ended()) {
+      reusable_ = parser_.head()->keep_alive && input_ < 0 && unsent_.empty();
+      return {};
+    }
+    transfer();
   }
 }
 
-// Waits until something can move, and moves it. Sets `input` to -1 at its end.
-void ClientConnection::transfer(int& input) {
-  std::array<pollfd, 2> events{{
+std::string ClientConnection::read_body() {
+  std::string body;
+  for (std::string_view piece; !(piece = next_piece()).empty();) {
+    body += piece;
+  }
+  return body;
+}
+
+// Hanging up is what tells the node to stop.
+void ClientConnection::consume_body(const Consumer& consume) {
+  try {
+    await_acceptance();
+    consume([this] { return next_piece(); });
+  } catch (...) {
+    reusable_ = false;
+    socket_.close();
+    throw;
+  }
+  if (!reusable_) {
+    socket_.close();
+  }
+}
+
+// Waits until something can move, and moves it.
+void ClientConnection::transfer(int patience_ms) {
+  std::array<pollfd, 3> events{{
       {.fd = socket_.get(), .events = static_cast<short>(POLLIN | (unsent_.empty() ? 0 : POLLOUT))},
-      {.fd = unsent_.empty() ? input : -1, .events = POLLIN},
+      {.fd = unsent_.empty() ? input_ : -1, .events = POLLIN},
+      {.fd = cancel_, .events = POLLIN},
   }};
-  ::poll(events.data(), events.size(), -1);
+  ::poll(events.data(), events.size(), patience_ms);
+  if (events[2].revents != 0) {
+    throw Error(Code::kCancelled, "the call was cancelled");
+  }
 
   if (events[1].revents != 0) {
-    std::string chunk(kInputChunk, '\0');
-    const ssize_t size = ::read(input, chunk.data(), chunk.size());
+    std::string chunk(kChunkSize, '\0');
+    const ssize_t size = ::read(input_, chunk.data(), chunk.size());
     if (size >= 0 || errno != EAGAIN) {
       chunk.resize(check(size, "read the command's input"));
       unsent_ = http::format_chunk(chunk);
-      input = size == 0 ? -1 : input;
+      input_ = size == 0 ? -1 : input_;
     }
   }
   send_some();

@@ -51,6 +51,14 @@ Task<Message> call_raw(std::string target, const char* interface, const char* me
   co_return std::move(answer.reply);
 }
 
+Fds take_descriptors(Fds& fds, std::size_t count) {
+  if (fds.size() != count) {
+    throw Error(Code::kInvalidArgument,
+                concat("this method takes ", count, " descriptors, not ", fds.size()));
+  }
+  return std::exchange(fds, {});
+}
+
 Task<std::vector<std::string>> providers_of(const char* interface) {
   const api::ProviderQuery query{.interface = interface};
   api::Providers providers = co_await call(api::node::kProviders, query);

@@ -2,9 +2,11 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "cloche/error.h"
+#include "cloche/sockets.h"
 #include "cloche/wait.h"
 
 namespace cloche {
@@ -51,19 +53,44 @@ Task<bool> read_exactly(int fd, std::span<char> buffer) {
   co_return true;
 }
 
-Task<bool> write_all(int fd, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t size = ::write(fd, bytes.data(), bytes.size());
+Task<bool> write_all(int fd, std::string_view bytes, std::string_view second,
+                     std::string_view third) {
+  Parts parts{bytes, second, third};
+  while (!std::ranges::all_of(parts, &std::string_view::empty)) {
+    const ssize_t size = write_parts(fd, parts);
     if (size < 0 && peer_has_gone(errno)) {
       co_return false;
     }
-    if (size >= 0 || errno != EAGAIN) {
-      bytes.remove_prefix(check(size, "write"));
-    } else {
+    if (size < 0 && errno == EAGAIN) {
       co_await writable(fd);
+    } else {
+      check(size, "write");
     }
   }
   co_return true;
+}
+
+Task<std::string_view> StreamBuffer::read(int fd) {
+  co_return filled(co_await read_some(fd, space()));
+}
+
+std::span<char> StreamBuffer::space() {
+  constexpr std::size_t kFirstSize = 4096;
+  if (was_full_) {
+    bytes_.resize(std::clamp(4 * bytes_.size(), kFirstSize, kBulkChunkSize));
+  }
+  return bytes_;
+}
+
+std::string_view StreamBuffer::filled(std::size_t size) {
+  was_full_ = size == bytes_.size();
+  return std::string_view(bytes_).substr(0, size);
+}
+
+Fd open_channel(Fds& theirs) {
+  auto [ours, other] = make_socket_pair();
+  theirs.push_back(std::move(other));
+  return std::move(ours);
 }
 
 Task<std::string> read_tail(int fd, std::size_t limit) {

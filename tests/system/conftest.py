@@ -10,12 +10,19 @@ from pathlib import Path
 
 import pytest
 from harness.site import Site, install
-from harness.targets import deploy
+from harness.targets import Target, deploy
+from harness.waiting import IN_RIG
 
 
 def pytest_configure():
     # Sandboxes outlive their node, so a run that is told to stop must still tear down.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+def pytest_collection_modifyitems(items):
+    """The rig leaves out a test that names only targets of the host."""
+    if IN_RIG:
+        items[:] = [item for item in items if isinstance(item.callspec.params["target"], Target)]
 
 
 @pytest.fixture(scope="session")

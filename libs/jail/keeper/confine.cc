@@ -28,18 +28,11 @@ void connect_streams(const Spec& spec, const Cgroups& cgroups, int output) {
   }
 }
 
-void set_limit(int resource, rlim_t most) {
-  rlimit limit{};
-  ::getrlimit(resource, &limit);
-  limit.rlim_cur = limit.rlim_max = std::min(most, limit.rlim_max);
-  check(::setrlimit(resource, &limit), "set a resource limit");
-}
-
 void limit_resources(const Limits& limits) {
   // A core limit of 1 is the kernel's sign not to run the host's crash handler either.
-  set_limit(RLIMIT_CORE, 1);
-  set_limit(RLIMIT_NOFILE, kMaxOpenFiles);
-  set_limit(RLIMIT_NPROC, limits.tasks);
+  check(lower_limit(RLIMIT_CORE, 1), "forbid core dumps");
+  check(lower_limit(RLIMIT_NOFILE, kMaxOpenFiles), "limit open files");
+  check(lower_limit(RLIMIT_NPROC, limits.tasks), "limit processes");
 }
 
 const char* bind_option(Access access) {

@@ -1,5 +1,5 @@
 # The benchmark uses this too, for its bare QEMU.
-add_library(cloche-qemu-command STATIC qemu/command.cc qemu/vhost_vsock.cc)
+add_library(cloche-qemu-command STATIC boot_line.cc qemu/command.cc qemu/vhost_vsock.cc)
 target_link_libraries(cloche-qemu-command PUBLIC cloche-json)
 cloche_add_schema(cloche-qemu-command vm cloche::microvm)
 

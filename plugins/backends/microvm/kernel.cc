@@ -1,7 +1,5 @@
 #include "plugins/backends/microvm/kernel.h"
 
-#include <cmath>
-
 #include "cloche/cache.h"
 #include "cloche/program.h"
 #include "libs/crypto/crypto.h"
@@ -10,20 +8,6 @@ namespace cloche::microvm {
 namespace {
 
 constexpr const char* kInitrd = "initrd";
-
-// A panic ends the VMM, whose last output then tells why.
-constexpr std::string_view kCommandLine =
-    "console=ttyS0 quiet panic=-1 reboot=t audit=0 cryptomgr.notests";
-
-// An emulated guest sees the host's time stamp counter, but hangs trying to measure it.
-Task<std::int64_t> measure_tsc_khz() {
-  const Clock::time_point start = Clock::now();
-  const std::uint64_t first = __builtin_ia32_rdtsc();
-  co_await sleep_for(std::chrono::milliseconds(50));
-
-  const std::chrono::duration<double, std::milli> elapsed = Clock::now() - start;
-  co_return std::llround(static_cast<double>(__builtin_ia32_rdtsc() - first) / elapsed.count());
-}
 
 }  // namespace
 
@@ -37,14 +21,9 @@ Task<std::string> Kernel::digest() {
 
 Task<Boot> Kernel::boot(Accelerator accelerator, std::string mode) {
   const std::string current = co_await digest();
-  std::string line(kCommandLine);
-  if (accelerator == Accelerator::kTcg) {
-    // The emulated CPU does not speculate. And QEMU keeps translated code by virtual address, so
-    // with random addresses every exec would translate libc anew.
-    const std::int64_t khz = co_await measure_tsc_khz();
-    line +=
-        concat(" tsc_early_khz=", khz, " tsc=reliable no_timer_check mitigations=off norandmaps");
-  }
+  std::string line;
+  const auto compose = [&] { line = kernel_command_line(accelerator); };
+  co_await blocking(compose);
   co_return Boot{.kernel = kernel_dir() / "vmlinux",
                  .initrd = initrd_dir(current) / kInitrd,
                  .command_line = concat(line, " -- ", mode)};
@@ -61,7 +40,7 @@ Task<> Kernel::prepare() {
   const Path daemon = support_dir_ / "cloche-guest";
   std::string digest;
   const auto measure = [&] {
-    digest = sha256(read_file(kernel_dir() / "release") + sha256_of_file(daemon));
+    digest = sha256(kKernelFolder + read_file(kernel_dir() / "release") + sha256_of_file(daemon));
   };
   co_await blocking(measure);
 

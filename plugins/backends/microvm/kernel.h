@@ -1,6 +1,6 @@
 // The guest kernel and its initrd, fetched and packed on first use.
 //
-//   kernels/v1/debian-cloud/   vmlinux, release and modules/; remove it to get the current kernel
+//   kernels/v2/debian-cloud/   vmlinux, release and modules/; remove it to get the current kernel
 //   initrds/v1/DIGEST/         initrd, for one kernel and one cloche-guest
 #pragma once
 
@@ -8,6 +8,7 @@
 #include <string>
 
 #include "cloche/concurrency.h"
+#include "plugins/backends/microvm/boot_line.h"
 #include "plugins/backends/microvm/vmm.h"
 
 namespace cloche::microvm {
@@ -25,7 +26,7 @@ class Kernel {
 
  private:
   Task<> prepare();
-  [[nodiscard]] Path kernel_dir() const { return cache_dir_ / "kernels/v1/debian-cloud"; }
+  [[nodiscard]] Path kernel_dir() const { return cache_dir_ / kKernelFolder; }
   [[nodiscard]] Path initrd_dir(const std::string& digest) const {
     return cache_dir_ / "initrds/v1" / digest;
   }

@@ -71,7 +71,7 @@ Task<api::Machine> MicrovmBackend::create(api::MachineOrder order) {
     channel = vm.vmm->vsock_channel();
     channel.key = to_hex(random_bytes(2 * kVsockProofSize));
   }
-  co_await bring_up(vm.handle, seconds(config_.start_seconds), greet(vm, order.id, channel));
+  co_await bring_up(vm.handle, seconds(config_.start_seconds), greet(vm, order, channel));
 
   if (order.golden_out) {
     future_goldens_[vm.handle] = {
@@ -185,10 +185,11 @@ Task<> MicrovmBackend::start_spare(VmPlan plan, std::string state_sha256) {
 }
 
 // Any process on the host can dial a guest's vsock port, so the key goes by the private channel.
-Task<> MicrovmBackend::greet(const Vm& vm, std::string hostname, api::Channel channel) {
+Task<> MicrovmBackend::greet(const Vm& vm, const api::MachineOrder& order, api::Channel channel) {
   const api::Greeting greeting{.channel = vm.vmm->private_channel(),
-                               .hostname = std::move(hostname),
-                               .vsock_key = channel.key};
+                               .hostname = order.id,
+                               .vsock_key = channel.key,
+                               .for_golden = order.golden_out.has_value()};
   co_await call(api::guest::kHello, greeting);
   if (channel.key) {
     co_await call(api::guest::kPing, channel);

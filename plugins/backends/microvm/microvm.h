@@ -63,7 +63,7 @@ class MicrovmBackend : public jail::JailedBackend {
   Task<Vm> boot(const api::MachineOrder& order, const Design& design);
   Task<Vm> restore(Path golden, const Design& design);
   Task<> start_spare(VmPlan plan, std::string state_sha256);
-  static Task<> greet(const Vm& vm, std::string hostname, api::Channel channel);
+  static Task<> greet(const Vm& vm, const api::MachineOrder& order, api::Channel channel);
 
   // accelerator.cc
   Task<Accelerator> accelerator();

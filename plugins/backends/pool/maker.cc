@@ -1,6 +1,6 @@
 #include "plugins/backends/pool/maker.h"
 
-#include "cloche/api/guest.h"
+#include "cloche/api/commands.h"
 #include "cloche/cache.h"
 #include "cloche/call.h"
 #include "cloche/host.h"
@@ -14,14 +14,9 @@ constexpr double kWarmupSeconds = 600;
 constexpr std::size_t kComplaintSize = 500;
 
 Task<api::CommandResult> run(const api::Machine& machine, std::vector<std::string> argv) {
-  const api::ImageConfig& image = machine.image_config;
-  const api::GuestCommand request{.channel = machine.channel,
-                                  .command = {.argv = std::move(argv),
-                                              .cwd = image.workdir,
-                                              .env = image.env,
-                                              .user = image.user,
-                                              .timeout_seconds = kWarmupSeconds}};
-  return call(api::guest::kExec, request);
+  return call(api::commands::kExec,
+              {.workplace = {.channel = machine.channel, .defaults = machine.image_config},
+               .arguments = {.argv = std::move(argv), .timeout_seconds = kWarmupSeconds}});
 }
 
 // The daemon's own way of starting a command is what gets warm, so it may even be missing.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <list>
 
-#include "cloche/api/guest.h"
+#include "cloche/api/commands.h"
 #include "cloche/api/images.h"
 #include "cloche/api/sandboxes.h"
 #include "cloche/plugin.h"
@@ -17,7 +17,7 @@ class Pool : public Plugin {
  public:
   using Config = pool::Config;
   static constexpr auto kProvides = interfaces(api::backend::kInterface, api::pool::kInterface);
-  static constexpr auto kNeeds = interfaces(api::backend::kInterface, api::guest::kInterface);
+  static constexpr auto kNeeds = interfaces(api::backend::kInterface, api::commands::kInterface);
 
   Pool(const api::Setup& setup, Config config)
       : config_(std::move(config)), maker_(setup.cache_dir, config_.keep_warm, tasks()) {

@@ -1,4 +1,14 @@
+# The unit tests compare this table of routes with the OpenAPI document.
+add_library(cloche-http-routes STATIC
+  byte_stream.cc event_stream.cc exec_stream.cc parameters.cc request.cc routes.cc sandboxes.cc
+  terminal.cc transfer.cc)
+target_link_libraries(cloche-http-routes PUBLIC cloche-crypto cloche-http-server)
+
+# Nearly all of it is set up once, and takes long to optimise.
+set_source_files_properties(routes.cc PROPERTIES COMPILE_OPTIONS -O1)
+
 cloche_add_plugin(http
-  SOURCES exec_stream.cc files.cc http.cc request.cc routes.cc
-  LIBRARIES cloche-crypto cloche-http-server
+  SOURCES http.cc preview.cc router.cc
+  LIBRARIES cloche-http-routes
   CONFIG_NAMESPACE cloche::http_api)
+add_dependencies(cloche-plugin-http cloche-openapi)

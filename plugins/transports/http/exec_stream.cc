@@ -5,26 +5,31 @@
 #include "cloche/api/http.h"
 #include "cloche/stream.h"
 #include "libs/crypto/crypto.h"
+#include "plugins/transports/http/event_stream.h"
 #include "plugins/transports/http/routes.h"
 
 namespace cloche::http_api {
 namespace {
-
-// Writing is the only way to notice a client that has gone while its stdin is held up.
-constexpr auto kHeartbeat = std::chrono::seconds(5);
 
 class ExecStream {
  public:
   explicit ExecStream(Request& request) : request_(&request), exchange_(&request.exchange) {}
 
   Task<> run() {
-    api::ExecCall message{.caller = request_->caller, .id = request_->id};
-    message.command = co_await read_command();
+    const api::Command command = co_await read_command();
+    Fds theirs;
+    Fd input = open_channel(theirs);
+    const Fd output = open_channel(theirs);
+    const Fd errors = open_channel(theirs);
 
+    // A failure is kept until the output has drained, so that no line is left half written.
+    std::optional<Error> failure;
     api::ExecEvent last;
-    co_await execute(message, last);
-    co_await send(last);
-    co_await exchange_->finish_stream();
+    Task<> work = all_of(keep_failure(execute(command, std::move(theirs), last), failure),
+                         forward(output.get(), &api::ExecEvent::output),
+                         forward(errors.get(), &api::ExecEvent::error_output));
+    co_await guarded(std::move(work), all_of(events_.keep_beating(), feed(input)));
+    co_await events_.finish(failure, encode(last) + "\n");
   }
 
  private:
@@ -50,51 +55,20 @@ class ExecStream {
     co_return command;
   }
 
-  Task<> execute(const api::ExecCall& message, api::ExecEvent& last) {
-    std::array<Fd, 3> ours;
-    Fds theirs;
-    for (Fd& end : ours) {
-      std::tie(end, theirs.emplace_back()) = make_socket_pair();
-    }
-
-    Task<> work = all_of(keep_result(call(api::sandboxes::kExec, message, std::move(theirs)), last),
-                         forward(ours[1].get(), &api::ExecEvent::output),
-                         forward(ours[2].get(), &api::ExecEvent::error_output));
-    co_await guarded(std::move(work), all_of(beat(), feed(ours[0])));
-
-    if (sending_) {
-      throw Error(Code::kCancelled, "the client did not even take a heartbeat");
-    }
-  }
-
-  // A failure is kept until the output has drained, so that no line is left half written.
-  Task<> keep_result(Task<api::CommandResult> pending, api::ExecEvent& last) {
-    try {
-      last.result = co_await pending;
-    } catch (const Error& error) {
-      if (!exchange_->has_responded() || error.code() == Code::kCancelled) {
-        throw;
-      }
-      last.error = failure_of(error);
-    }
+  Task<Message> execute(const api::Command& command, Fds streams, api::ExecEvent& last) {
+    Message reply =
+        co_await request_->operate(Job(api::commands::kExec, command), std::move(streams));
+    last.result = decode<api::CommandResult>(reply.json);
+    co_return reply;
   }
 
   Task<> forward(int source, std::optional<std::string> api::ExecEvent::* stream) {
-    std::string buffer(kChunkSize, '\0');
-    while (const std::size_t size = co_await read_some(source, buffer)) {
+    StreamBuffer buffer;
+    for (auto piece = co_await buffer.read(source); !piece.empty();
+         piece = co_await buffer.read(source)) {
       api::ExecEvent event;
-      event.*stream = to_base64(std::string_view(buffer).substr(0, size));
-      co_await send(event);
-    }
-  }
-
-  Task<> beat() {
-    const api::ExecEvent heartbeat;
-    while (true) {
-      co_await sleep_for(kHeartbeat);
-      if (!sending_) {
-        co_await send(heartbeat);
-      }
+      event.*stream = to_base64(piece);
+      co_await events_.send(encode(event) + "\n");
     }
   }
 
@@ -123,30 +97,12 @@ class ExecStream {
     }
   }
 
-  // Lines go out whole and one at a time. The head waits for the first, so that a command that
-  // cannot start gets a proper status.
-  Task<> send(const api::ExecEvent& event) {
-    while (sending_) {
-      co_await sent_.wait();
-    }
-
-    sending_ = true;
-    if (!exchange_->has_responded()) {
-      const http::Fields fields{{"Content-Type", "application/x-ndjson"}};
-      co_await exchange_->begin_stream(fields);
-    }
-    co_await exchange_->write(encode(event) + "\n");
-    sending_ = false;
-    sent_.notify();
-  }
-
   Request* request_;
   http::Exchange* exchange_;
   std::string text_input_;        // The command's own "stdin", which goes first.
   std::string_view early_input_;  // What came in the same piece as the command's end.
   bool in_line_break_ = true;
-  bool sending_ = false;
-  Signal sent_;
+  EventStream events_{*exchange_};
 };
 
 }  // namespace

@@ -4,11 +4,9 @@
 
 #include "cloche/api/http.h"
 #include "cloche/host.h"
+#include "cloche/stream.h"
 
 namespace cloche::http_api {
-namespace {
-
-constexpr int kNoContent = 204;
 
 int status_of(Code code) {
   switch (code) {
@@ -41,18 +39,49 @@ int status_of(Code code) {
   return 500;
 }
 
-}  // namespace
-
 std::optional<std::string> Request::parameter(std::string_view name) const {
   const auto found = std::ranges::find(query, name, &http::Fields::value_type::first);
   return found == query.end() ? std::nullopt : std::optional(found->second);
 }
 
+Task<std::string> Request::read_json_text() {
+  std::string text = co_await exchange.read_all(kMaxJsonBody);
+  co_return trim(text).empty() ? "{}" : std::move(text);
+}
+
+Task<Message> Request::operate(const Job& job, Fds fds) const {
+  constexpr auto kOperate = api::sandboxes::kOperate;
+  const api::OperateCall message{.caller = caller,
+                                 .id = id,
+                                 .interface = job.interface,
+                                 .method = job.name,
+                                 .passive = job.passive,
+                                 .arguments = {job.arguments}};
+  return call_raw("", kOperate.interface, kOperate.name,
+                  {.json = encode(message), .fds = std::move(fds)});
+}
+
 Task<> Request::relay_raw(Task<Message> pending, int status) {
   const Message reply = co_await guarded(std::move(pending), exchange.watch_client());
-  Task<> response = status == kNoContent ? exchange.respond(status, {}, "")
-                                         : send_json(exchange, status, reply.json);
+  Task<> response = status == http::kNoContent ? exchange.respond(status, {}, "")
+                                               : send_json(exchange, status, reply.json);
   co_await response;
+}
+
+Task<bool> await_start(const Fd& started) {
+  std::array<char, 1> sign{};
+  co_return co_await read_exactly(started.get(), sign);
+}
+
+Task<> keep_failure(Task<Message> pending, std::optional<Error>& failure) {
+  try {
+    co_await pending;
+  } catch (const Error& error) {
+    if (error.code() == Code::kCancelled) {
+      throw;
+    }
+    failure = error;
+  }
 }
 
 Task<> send_json(http::Exchange& exchange, int status, std::string_view json, http::Fields fields) {

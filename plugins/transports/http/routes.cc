@@ -1,182 +1,164 @@
 #include "plugins/transports/http/routes.h"
 
-#include <strings.h>
-
 #include <algorithm>
 
-#include "libs/http/target.h"
+#include "api/routes.h"
 
 namespace cloche::http_api {
 namespace {
 
-namespace sandboxes = api::sandboxes;
+using api::routes::Shape;
+using Type = Parameter::Type;
 
-api::SelectCall selection_of(const Request& request) {
-  api::SelectCall selection{.caller = request.caller, .cursor = request.parameter("cursor")};
-  if (const auto limit = request.parameter("limit")) {
-    if (!parse_integer(*limit)) {
-      throw Error(Code::kInvalidArgument,
-                  concat("\"limit\" must be a whole number, not ", quote(*limit)));
+// Gives a request's arguments, from its body if it has one.
+using JobReader = std::function<Job(const Request&, std::string_view body)>;
+
+template <class Arguments>
+Arguments read_body(const Request& request, std::string_view body) {
+  auto arguments = decode<Arguments>(body, UnknownKeys::kRefuse);
+  if constexpr (requires { arguments.process_id; }) {
+    if (!arguments.process_id.empty()) {
+      throw Error(Code::kInvalidArgument, "\"process_id\" goes in the path, not in the body");
     }
-    selection.limit = parse_integer(*limit).value_or(0);
+    arguments.process_id = request.variables.at(0).second;
   }
+  return arguments;
+}
 
-  for (const auto& [name, label] : request.query) {
-    if (name != "label") {
-      continue;
-    }
-    const std::size_t equals = label.find('=');
-    if (equals == std::string::npos ||
-        !selection.labels.emplace(label.substr(0, equals), label.substr(equals + 1)).second) {
-      throw Error(Code::kInvalidArgument, concat("the selector ", quote(label),
-                                                 " must be label=NAME=VALUE, once for each name"));
-    }
+Task<> serve_json(Request& request, JobReader read, int status) {
+  const std::string body = co_await request.read_json_text();
+  co_await request.relay_raw(request.operate(read(request, body)), status);
+}
+
+Task<> serve(Request& request, Shape shape, const JobReader& read, int status) {
+  switch (shape) {
+    case Shape::kJson:
+    case Shape::kCreation:
+      return serve_json(request, read, status);
+    case Shape::kQuery:
+      return request.relay_raw(request.operate(read(request, "")), status);
+    case Shape::kUpload:
+      return upload(request, read(request, ""));
+    case Shape::kDownload:
+      return download_tree(request, read(request, ""));
+    case Shape::kEvents:
+      return relay_events(request, read(request, ""));
+    case Shape::kUpgrade:
+      break;
   }
-  return selection;
+  return relay_bytes(request, read(request, ""));
 }
 
-Task<> create(Request& request) {
-  api::CreateCall message{.caller = request.caller,
-                          .idempotency_key = request.exchange.request().field("idempotency-key")};
-  if (!is_utf8(message.idempotency_key.value_or(""))) {
-    throw Error(Code::kInvalidArgument, "the idempotency key is not valid UTF-8");
-  }
-  message.spec = co_await request.read_json<api::SandboxSpec>();
-  co_await request.relay(sandboxes::kCreate, message, 201);
+Route in_sandbox(std::string_view verb, std::string_view path,
+                 std::function<Task<>(Request&)> handle, Parameters fields = {}) {
+  std::erase_if(fields, [path](const Parameter& field) {
+    return path.find(concat("{", field.name, "}")) != std::string_view::npos;
+  });
+  return {verb, concat(api::routes::kSandbox, path), std::move(handle), std::move(fields)};
 }
 
-Task<> list(Request& request) {
-  return request.relay(sandboxes::kList, selection_of(request));
+// Served as its shape says.
+template <const auto& kRoute>
+Route plain() {
+  return []<class Arguments, class Reply>(const api::routes::Route<Arguments, Reply>& route) {
+    const auto handle = [](Request& request) {
+      const JobReader read = [](const Request& asked, std::string_view body) {
+        return Job(kRoute.method, has_body(kRoute.shape) ? read_body<Arguments>(asked, body)
+                                                         : read_parameters<Arguments>(asked));
+      };
+      const int usual = kRoute.shape == Shape::kCreation ? 201 : 200;
+      return serve(request, kRoute.shape, read,
+                   std::is_same_v<Reply, api::Empty> ? http::kNoContent : usual);
+    };
+    return in_sandbox(route.verb, route.path, handle,
+                      has_body(route.shape) ? Parameters() : parameters_of<Arguments>());
+  }(kRoute);
 }
 
-Task<> remove_selected(Request& request) {
-  return request.relay(sandboxes::kRemoveSelected, selection_of(request));
+template <class Arguments, class Reply>
+Route special(const api::routes::Route<Arguments, Reply>& route,
+              Task<> (*handle)(Request&, Arguments)) {
+  return in_sandbox(
+      route.verb, route.path,
+      [handle](Request& request) { return handle(request, read_parameters<Arguments>(request)); },
+      parameters_of<Arguments>());
 }
 
-Task<> get(Request& request) {
-  return request.relay(sandboxes::kGet, {.caller = request.caller, .id = request.id});
+Task<> describe_api(Request& request) {
+  return send_json(request.exchange, 200, request.site.openapi);
 }
 
-Task<> remove(Request& request) {
-  return request.relay(sandboxes::kRemove, {.caller = request.caller, .id = request.id}, 204);
-}
+std::vector<Route> make_routes() {
+  using namespace api::routes;  // NOLINT(google-build-using-namespace): the table names them all.
+  return {
+      {"POST", "/v1/sandboxes", create_sandbox},
+      {"GET", "/v1/sandboxes", list_sandboxes, {{"label", Type::kList}, {"limit"}, {"cursor"}}},
+      {"DELETE", "/v1/sandboxes", remove_selected, {{"label", Type::kList, true}}},
+      in_sandbox("GET", "", get_sandbox),
+      in_sandbox("DELETE", "", remove_sandbox),
+      in_sandbox("POST", "/lease", renew_lease),
+      in_sandbox("GET", "/egress", get_egress),
+      in_sandbox("PUT", "/egress", set_egress),
 
-Task<> lease(Request& request) {
-  api::LeaseCall message{.caller = request.caller, .id = request.id};
-  message.lease = co_await request.read_json<api::Lease>();
-  co_await request.relay(sandboxes::kLease, message);
-}
+      plain<kExec>(),
+      in_sandbox("POST", "/exec/stream", stream_exec),
+      plain<kStartProcess>(),
+      plain<kListProcesses>(),
+      plain<kGetProcess>(),
+      plain<kRemoveProcess>(),
+      plain<kSignalProcess>(),
+      plain<kReadLog>(),
+      plain<kAttach>(),
+      plain<kWriteInput>(),
+      plain<kOpenTerminal>(),
+      special(kJoinTerminal, relay_terminal),
+      plain<kResizeTerminal>(),
+      plain<kOpenSession>(),
+      plain<kRemoveSession>(),
+      plain<kExecInSession>(),
 
-Task<> exec(Request& request) {
-  api::ExecCall message{.caller = request.caller, .id = request.id};
-  message.command = co_await request.read_json<api::Command>();
-  co_await request.relay(sandboxes::kExec, message);
-}
+      special(kReadFile, download_file),
+      plain<kWriteFile>(),
+      plain<kRemoveFile>(),
+      plain<kStat>(),
+      plain<kListFiles>(),
+      plain<kMakeFolder>(),
+      plain<kMove>(),
+      plain<kPullTree>(),
+      plain<kPushTree>(),
+      plain<kMeasureTree>(),
+      plain<kSearch>(),
+      plain<kReplace>(),
+      plain<kWatch>(),
 
-Task<> info(Request& request) {
-  return request.relay(sandboxes::kInfo, request.caller);
-}
+      plain<kGitClone>(),
+      plain<kGitStatus>(),
+      plain<kGitDiff>(),
+      plain<kGitAdd>(),
+      plain<kGitCommit>(),
+      plain<kGitBranches>(),
+      plain<kGitCreateBranch>(),
+      plain<kGitDeleteBranch>(),
+      plain<kGitCheckout>(),
+      plain<kGitPull>(),
+      plain<kGitPush>(),
 
-struct Route {
-  std::string_view method;
-  std::string_view pattern;
-  Task<> (*handle)(Request&);
-  std::string_view parameters;  // The names that its query may have.
-};
+      plain<kConnectPort>(),
+      in_sandbox("POST", "/previews", create_preview),
+      plain<kListLanguageServers>(),
+      plain<kConnectLanguageServer>(),
+      plain<kUsage>(),
 
-constexpr auto kRoutes = std::to_array<Route>({
-    {"POST", "/v1/sandboxes", create},
-    {"GET", "/v1/sandboxes", list, "label limit cursor"},
-    {"DELETE", "/v1/sandboxes", remove_selected, "label"},
-    {"GET", "/v1/sandboxes/{id}", get},
-    {"DELETE", "/v1/sandboxes/{id}", remove},
-    {"POST", "/v1/sandboxes/{id}/lease", lease},
-    {"POST", "/v1/sandboxes/{id}/exec", exec},
-    {"POST", "/v1/sandboxes/{id}/exec/stream", stream_exec},
-    {"GET", "/v1/sandboxes/{id}/files", download_file, "path"},
-    {"PUT", "/v1/sandboxes/{id}/files", upload_file, "path"},
-    {"GET", "/v1/info", info},
-});
-
-bool matches(const Route& route, const http::Target& target, std::string& id) {
-  std::string_view rest = route.pattern;
-  for (const std::string& segment : target.segments) {
-    if (rest.empty()) {
-      return false;
-    }
-    const std::string_view wanted = rest.substr(1, rest.find('/', 1) - 1);
-    rest.remove_prefix(1 + wanted.size());
-
-    if (wanted == "{id}") {
-      id = segment;
-    } else if (wanted != segment) {
-      return false;
-    }
-  }
-  return rest.empty();
-}
-
-const Route& find_route(const http::Head& head, const http::Target& target, std::string& id) {
-  std::vector<std::string> other_methods;
-  for (const Route& route : kRoutes) {
-    if (matches(route, target, id)) {
-      if (route.method == head.method) {
-        return route;
-      }
-      other_methods.emplace_back(route.method);
-    }
-  }
-  throw Error(Code::kNotFound, concat("there is no route ", quote(head.method + " " + head.target),
-                                      other_methods.empty() ? "" : "; this path takes ",
-                                      join(other_methods, " and ")));
-}
-
-// A misspelt selector must not quietly select everything.
-void check_parameters(const Route& route, const http::Fields& query) {
-  for (const auto& [name, value] : query) {
-    const auto names = split(route.parameters, " ");
-    if (std::ranges::find(names, name) == names.end()) {
-      const std::vector<std::string> known(names.begin(), names.end());
-      throw Error(
-          Code::kInvalidArgument,
-          concat(quote(name), " is not a query parameter of this route; ", suggest(name, known)));
-    }
-    if (!is_utf8(value)) {
-      throw Error(Code::kInvalidArgument,
-                  concat("the query parameter ", quote(name), " is not valid UTF-8"));
-    }
-  }
-}
-
-api::Credentials credentials_of(const http::Head& head) {
-  const std::string authorization = head.field("authorization").value_or("");
-  const std::string scheme = authorization.substr(0, authorization.find(' '));
-  if (::strcasecmp(scheme.c_str(), "Bearer") != 0) {
-    throw Error(Code::kUnauthenticated, R"(send the header "Authorization: Bearer TOKEN")");
-  }
-  return {.token = std::string(trim(std::string_view(authorization).substr(scheme.size())))};
+      {"GET", "/v1/info", describe_node},
+      {"GET", "/openapi.json", describe_api},
+  };
 }
 
 }  // namespace
 
-Task<> dispatch(http::Exchange& exchange) {
-  const http::Head& head = exchange.request();
-  http::Target target = http::parse_target(head.target);
-  if (target.segments.size() == 1 && target.segments[0] == "healthz" &&
-      (head.method == "GET" || head.method == "HEAD")) {
-    Task<> healthy = send_json(exchange, 200, R"({"status":"ok"})");
-    co_await healthy;
-    co_return;
-  }
-
-  const api::Credentials credentials = credentials_of(head);
-  Request request{.exchange = exchange};
-  request.caller = co_await call(sandboxes::kAuthenticate, credentials);
-
-  const Route& route = find_route(head, target, request.id);
-  check_parameters(route, target.query);
-  request.query = std::move(target.query);
-  co_await route.handle(request);
+const std::vector<Route>& all_routes() {
+  static const std::vector<Route> kRoutes = make_routes();
+  return kRoutes;
 }
 
 }  // namespace cloche::http_api

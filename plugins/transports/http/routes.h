@@ -1,18 +1,52 @@
 // The routes of the HTTP API. Each only translates, to and from sandboxes/1.
 #pragma once
 
-#include "plugins/transports/http/request.h"
+#include <functional>
+#include <vector>
+
+#include "cloche/api/commands.h"
+#include "cloche/api/files.h"
+#include "plugins/transports/http/parameters.h"
 
 namespace cloche::http_api {
 
-// Authenticates a request and gives it to its route.
-Task<> dispatch(http::Exchange& exchange);
+struct Route {
+  std::string_view verb;
+  std::string pattern;
+  std::function<Task<>(Request&)> handle;
+  Parameters query;
+};
+
+// All but /healthz, which needs no token.
+const std::vector<Route>& all_routes();
+
+// sandboxes.cc
+Task<> create_sandbox(Request& request);
+Task<> list_sandboxes(Request& request);
+Task<> remove_selected(Request& request);
+Task<> get_sandbox(Request& request);
+Task<> remove_sandbox(Request& request);
+Task<> renew_lease(Request& request);
+Task<> get_egress(Request& request);
+Task<> set_egress(Request& request);
+Task<> create_preview(Request& request);
+Task<> describe_node(Request& request);
 
 // exec_stream.cc
 Task<> stream_exec(Request& request);
 
-// files.cc
-Task<> download_file(Request& request);
-Task<> upload_file(Request& request);
+// transfer.cc
+Task<> upload(Request& request, Job job);
+Task<> download_tree(Request& request, Job job);
+Task<> download_file(Request& request, api::FileRange file);
+
+// event_stream.cc
+Task<> relay_events(Request& request, Job job);
+
+// byte_stream.cc
+Task<> relay_bytes(Request& request, Job job);
+
+// terminal.cc
+Task<> relay_terminal(Request& request, api::Attachment attachment);
 
 }  // namespace cloche::http_api

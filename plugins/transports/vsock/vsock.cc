@@ -9,6 +9,7 @@
 #include <linux/vm_sockets.h>
 
 #include "cloche/api/guest_transport.h"
+#include "cloche/connect.h"
 #include "cloche/plugin.h"
 #include "cloche/stream.h"
 #include "libs/crypto/crypto.h"
@@ -28,16 +29,7 @@ Task<Fd> dial(std::uint32_t context_id) {
 
   const sockaddr_vm address{
       .svm_family = AF_VSOCK, .svm_port = kGuestVsockPort, .svm_cid = context_id};
-  int error =
-      ::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) < 0
-          ? errno
-          : 0;
-  if (error == EINPROGRESS) {
-    co_await writable(socket.get());
-    socklen_t size = sizeof error;
-    ::getsockopt(socket.get(), SOL_SOCKET, SO_ERROR, &error, &size);
-  }
-
+  const int error = co_await connect_socket(socket.get(), address);
   if (error != 0) {
     throw Error::os(error, "reach the guest over vsock", Code::kSandboxLost);
   }

@@ -4,12 +4,12 @@ import dataclasses
 
 import pytest
 from harness.machines import plain_node
-from harness.site import BUILD, install
+from harness.site import BUILD, HAS_SANITIZED, install_sanitized
 
 
 @pytest.fixture(scope="session", params=["plain", "sanitized"])
 def build(request):
-    if request.param == "sanitized" and not (BUILD / "sanitized/bin/cloche").exists():
+    if request.param == "sanitized" and not HAS_SANITIZED:
         pytest.skip(f"there is no sanitized build in {BUILD / 'sanitized'}")
     return request.param
 
@@ -18,9 +18,7 @@ def build(request):
 def site(site, build, scratch):
     if build == "plain":
         return site
-    # The sanitized tree lacks the static programs, so it goes over a plain one.
-    prefix = install(install(scratch / "sanitized"), BUILD / "sanitized")
-    return dataclasses.replace(site, prefix=prefix)
+    return dataclasses.replace(site, prefix=install_sanitized(scratch / "sanitized"))
 
 
 @pytest.fixture(scope="module")

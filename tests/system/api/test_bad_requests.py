@@ -83,7 +83,7 @@ def test_a_request_just_over_a_limit_is_told_the_limit(box, name):
 
 def test_json_may_nest_32_levels_and_no_more(box):
     def nested(depth):
-        return create(box, egress=json.loads("[" * (depth - 1) + "]" * (depth - 1)))
+        return create(box, volumes=json.loads("[" * (depth - 1) + "]" * (depth - 1)))
 
     nested(32).refused(422, "unsupported")
     assert "32" in nested(33).refused(400, "invalid_argument")

@@ -101,7 +101,7 @@ def test_a_bad_page_request_names_its_parameter(api, query):
         ({"env": {"A=B": ""}}, 400, "invalid_argument", '"A=B"'),
         ({"env": {"A": "\0"}}, 400, "invalid_argument", "NUL"),
         ({"backend": "microvm", "memory_mb": 64}, 400, "invalid_argument", "at least 192"),
-        ({"egress": {"allow": []}}, 422, "unsupported", '"egress"'),
+        ({"egress": {"secrets": ["absent"]}}, 400, "invalid_argument", 'no secret "absent"'),
         ({"volumes": []}, 422, "unsupported", '"volumes"'),
         ({"checkpoint": "one"}, 422, "unsupported", '"checkpoint"'),
         ({"template": "one"}, 422, "unsupported", '"template"'),

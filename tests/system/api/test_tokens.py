@@ -14,6 +14,11 @@ SANDBOX_ROUTES = [
     ("POST", "/v1/sandboxes/{id}/exec/stream", {"argv": ["true"]}),
     ("GET", "/v1/sandboxes/{id}/files?path=/etc/hosts", None),
     ("PUT", "/v1/sandboxes/{id}/files?path=note", b"text"),
+    ("GET", "/v1/sandboxes/{id}/files/list", None),
+    ("GET", "/v1/sandboxes/{id}/tree?path=.", None),
+    ("POST", "/v1/sandboxes/{id}/search", {"pattern": "text"}),
+    ("GET", "/v1/sandboxes/{id}/processes", None),
+    ("GET", "/v1/sandboxes/{id}/usage", None),
     ("DELETE", "/v1/sandboxes/{id}", None),
 ]
 ADMIN_ROUTES = [
@@ -61,7 +66,7 @@ def test_a_sandboxes_token_opens_neither_the_node_nor_another_sandbox(box, neigh
 def test_a_sandboxes_token_opens_every_route_of_its_own(api):
     own = api.create()
     statuses = [call(own, own.record["token"], route).status for route in SANDBOX_ROUTES]
-    assert statuses == [200] * 6 + [204]
+    assert statuses == [200] * (len(SANDBOX_ROUTES) - 1) + [204]
 
 
 def test_a_sandboxes_token_does_not_learn_which_ids_exist(api, box):

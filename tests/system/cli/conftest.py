@@ -1,6 +1,7 @@
 """The command line, with a shared node and without one."""
 
 import pytest
+from cli.screen import Screen
 from cli.support import Cli
 from harness.machines import plain_config, plain_node, write_config
 
@@ -20,3 +21,16 @@ def client(site, home, node):
 def alone(site, home):
     """Only for commands that start a node of their own: others would dial the default address."""
     return Cli(site, home, {"CLOCHE_CONFIG": write_config(home, plain_config())})
+
+
+@pytest.fixture
+def box(node, request):
+    """On the fast backend, unless the test has `on_each_backend`."""
+    with node.api.create(backend=getattr(request, "param", "namespace")) as sandbox:
+        yield sandbox
+
+
+@pytest.fixture
+def screen(client):
+    with Screen(client) as screen:
+        yield screen

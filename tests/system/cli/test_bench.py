@@ -4,6 +4,16 @@ import json
 
 import pytest
 
+TRANSFERS = {
+    "upload",
+    "download",
+    "growth of the node",
+    "exec true during an upload",
+    "exec true during a download",
+    "push of small files",
+    "push of ten times as many",
+}
+
 TARGETS = {
     "namespace": {
         "/healthz",
@@ -11,6 +21,9 @@ TARGETS = {
         "warm create + exec true",
         "exec true",
         "private memory, warm",
+        "request with a secret",
+        "download through a tunnel",
+        "growth of the node, egress",
     },
     "microvm": {"/healthz", "warm create", "clone, pool empty", "private memory, clone"},
 }
@@ -18,16 +31,17 @@ TARGETS = {
 
 @pytest.mark.parametrize("backend", TARGETS)
 def test_each_target_gets_a_figure_and_a_verdict(site, home, backend):
-    done = site.run(["bench", "--json", "--rounds", 1, "--backend", backend], home)
+    briefly = ["--rounds", 1, "--size", "16M"]
+    done = site.run(["bench", "--json", *briefly, "--backend", backend], home)
     assert done.returncode == 0, done.stderr
     report = json.loads(done.stdout)
 
     judged = [result for result in report["results"] if "target" in result]
-    assert {result["measure"]["name"] for result in judged} == TARGETS[backend]
+    assert {result["measure"]["name"] for result in judged} == TARGETS[backend] | TRANSFERS
     for result in judged:
         p50 = result["measure"]["p50"]
         figure = p50 / result["baseline"]["p50"] if "baseline" in result else p50
-        assert 0 < p50 <= result["measure"]["p99"]
+        assert 0 <= p50 <= result["measure"]["p99"]
         assert result["met"] == (figure <= result["target"])
 
     assert "cores" in report["host"]

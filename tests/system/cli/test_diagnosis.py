@@ -8,7 +8,17 @@ import pytest
 from harness.machines import plain_config, write_config
 from harness.users import IS_ROOT
 
-COMMANDS = ["run", "serve", "create", "exec", "ls", "rm", "plugins", "doctor", "bench"]
+COMMANDS = [
+    *("run", "exec", "shell", "create", "ls", "rm", "usage", "cp", "file", "watch", "search"),
+    *("replace", "process", "session", "git", "port", "preview", "lsp", "egress"),
+    *("serve", "plugins", "doctor", "bench"),
+]
+GROUPS = {
+    "file": ["read", "write", "stat", "ls", "mkdir", "mv", "rm"],
+    "process": ["start", "ls", "logs", "attach", "write", "signal", "rm"],
+    "session": ["start", "exec", "ls", "rm"],
+    "git": ["clone", "status", "diff", "add", "commit", "branch", "checkout", "pull", "push"],
+}
 
 
 def test_doctor_covers_each_backend_and_names_the_default(alone):
@@ -51,6 +61,18 @@ def test_help_lists_every_command_and_each_has_its_own(alone):
     for command in COMMANDS:
         assert re.search(rf"^ +{command} ", overview, re.MULTILINE)
         assert f"cloche {command} " in alone.output(command, "--help")
+
+
+@pytest.mark.parametrize("group", GROUPS)
+def test_a_group_lists_its_commands_and_each_has_its_own_help(client, group):
+    overview = client.output(group)
+    for command in GROUPS[group]:
+        assert re.search(rf"^ +{command} ", overview, re.MULTILINE)
+        assert f"cloche {group} {command} " in client.output(group, command, "--help")
+
+
+def test_a_mistyped_command_gets_a_suggestion(client):
+    assert 'did you mean "commit"' in client.complaint(2, "git", "comit")
 
 
 def test_the_version_is_the_nodes(node, alone):

@@ -24,5 +24,5 @@ def test_the_first_command_prints_42_and_nothing_else(site, home):
 
 def test_the_second_answers_from_the_guests_own_kernel(site, home):
     output = through_wrapper(site, home, "run", "--backend", "microvm", "--", "uname", "-r")
-    (release,) = site.cache.glob("kernels/v1/*/release")
+    (release,) = site.cache.glob("kernels/v2/*/release")
     assert output.split() == release.read_bytes().split()

@@ -4,7 +4,7 @@ import hashlib
 import random
 
 import pytest
-from harness.duplex import OpenRequest
+from harness.duplex import LiveCommand, OpenRequest
 from harness.probes import MIB, MemoryWatch
 from harness.waiting import eventually
 
@@ -59,6 +59,25 @@ def test_an_upload_keeps_the_mode_of_the_file_that_it_replaces(box):
     box.output("echo a much longer old text >script; chmod 750 script")
     box.put("/work/script", b"echo new").ok()
     assert box.output("stat -c %a script; ./script") == "750\nnew\n"
+
+
+def test_an_upload_can_set_the_mode(box):
+    for mode in ("600", "0755", "4711"):
+        box.put("file", b"text", mode=mode).ok()
+        assert int(box.output("stat -c %a file"), 8) == int(mode, 8)
+
+    for mode in ("rwx", "8", "-1", "", "17777"):
+        assert "octal" in box.put("file", b"other", mode=mode).refused(400, "invalid_argument")
+    assert box.get("file").body == b"text"
+
+
+def test_a_program_that_has_the_old_file_open_goes_on_seeing_all_of_it(box):
+    box.put("file", b"old").ok()
+    with LiveCommand(box, "exec 3<file; echo open; read; cat - file <&3") as reader:
+        assert reader.read(5) == b"open\n"
+        box.put("file", b"new").ok()
+        reader.send(b"\n")
+        assert reader.read(6) == b"oldnew"
 
 
 @pytest.mark.parametrize("path", ["/etc/debian_version", "/etc/hosts"])

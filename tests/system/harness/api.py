@@ -4,7 +4,7 @@ import base64
 import http.client
 import json
 from dataclasses import dataclass
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 from harness.waiting import PATIENCE
 
@@ -99,14 +99,35 @@ class Sandbox:
         assert "result" in events[-1], events[-1]
         return stdout, stderr, events[-1]["result"]
 
+    def route(self, name, /, **query):
+        """A list repeats its parameter."""
+        words = {k: json.dumps(v) if isinstance(v, bool) else v for k, v in query.items()}
+        encoded = urlencode(words, doseq=True, quote_via=quote)
+        return f"{self.path}/{name}?{encoded}".removesuffix("?")
+
+    def query(self, name, /, **query):
+        return self.api.request("GET", self.route(name, **query))
+
+    def post(self, name, /, **body):
+        return self.api.request("POST", self.route(name), body)
+
+    def delete(self, name, /, **query):
+        return self.api.request("DELETE", self.route(name, **query))
+
     def file_route(self, path):
         return f"{self.path}/files?path={quote(path, safe='')}"
 
-    def put(self, path, content):
-        return self.api.request("PUT", self.file_route(path), content)
+    def put(self, path, content, **query):
+        return self.api.request("PUT", self.route("files", path=path, **query), content)
 
-    def get(self, path):
-        return self.api.request("GET", self.file_route(path))
+    def get(self, path, **query):
+        return self.query("files", path=path, **query)
+
+    def push(self, path, archive, **query):
+        return self.api.request("PUT", self.route("tree", path=path, **query), archive)
+
+    def pull(self, path, **query):
+        return self.query("tree", path=path, **query)
 
 
 def command_body(command, options):

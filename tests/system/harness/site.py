@@ -10,6 +10,7 @@ from harness.waiting import PATIENCE
 
 REPO = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("CLOCHE_BUILD_DIR", REPO / "build"))
+HAS_SANITIZED = (BUILD / "sanitized/bin/cloche").exists()
 
 
 def install(prefix, build=BUILD):
@@ -17,6 +18,11 @@ def install(prefix, build=BUILD):
     for folder in ("bin", "lib"):
         shutil.copytree(build / folder, prefix / folder, dirs_exist_ok=True)
     return prefix
+
+
+def install_sanitized(prefix):
+    """The sanitized tree lacks the static programs, so it goes over a plain one."""
+    return install(install(prefix), BUILD / "sanitized")
 
 
 @dataclass

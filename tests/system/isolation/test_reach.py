@@ -12,6 +12,12 @@ from harness.probes import ending, jailed_processes
 
 pytestmark = pytest.mark.backend("namespace")
 
+EGRESS_VARIABLES = {
+    *("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"),
+    *("SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT", "REQUESTS_CA_BUNDLE"),
+    *("NODE_EXTRA_CA_CERTS", "AWS_CA_BUNDLE"),
+}
+
 
 @pytest.fixture
 def canary(home):
@@ -40,7 +46,7 @@ def test_no_host_process_can_be_seen(box):
 
 def test_no_variable_of_the_node_gets_in(node, box):
     names = {line.split("=")[0] for line in box.output(["env"]).splitlines()}
-    assert names == {"HOME", "LANG", "PATH", "USER"}
+    assert names == {"HOME", "LANG", "PATH", "USER"} | EGRESS_VARIABLES
 
     everything = box.exec("cat /proc/[0-9]*/{environ,cmdline}")["stdout"]
     assert node.api.token not in everything

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from harness.site import REPO
 
+SAMPLE = Path(__file__).with_name("sample.c")
 
-def build_sample(home, stem="sample", **macros):
+
+def build_sample(home, stem="sample", source=SAMPLE, **macros):
     """Returns its config entry. Strings are passed as C literals, and bytes as they are."""
     flags = [
         f"-D{name}={value.decode() if isinstance(value, bytes) else json.dumps(value)}"
@@ -17,9 +19,9 @@ def build_sample(home, stem="sample", **macros):
     (home / "lib").mkdir(exist_ok=True)
 
     strict = ["-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
-    source = [f"-I{REPO / 'api'}", Path(__file__).with_name("sample.c")]
+    inputs = [f"-I{REPO / 'api'}", source]
     subprocess.run(
-        ["cc", *strict, "-shared", "-fPIC", "-pthread", *flags, *source, "-o", home / library],
+        ["cc", *strict, "-shared", "-fPIC", "-pthread", *flags, *inputs, "-o", home / library],
         check=True,
     )
     return {"library": str(library)}

@@ -10,11 +10,17 @@ from plugins.support import statuses
 
 # For each plugin: those that cannot run without it, and what their reason names.
 DEPENDENTS = {
-    "guest-client": {"microvm": "guest/1", "namespace": "guest/1", "pool": "backend/1"},
+    "guest-client": {
+        **dict.fromkeys(("egress-proxy", "microvm", "namespace"), "guest/1"),
+        **dict.fromkeys(("git", "language-servers"), "commands/1"),
+        "pool": "backend/1",
+    },
     "images": {"microvm": "images/1", "namespace": "images/1", "pool": "backend/1"},
     "serial": {"microvm": '"serial"'},
     "unix": {"namespace": '"unix"'},
     **{name: {} for name in ("http", "microvm", "namespace", "pool", "vsock")},
+    **{name: {} for name in ("git", "language-servers", "allowlist", "egress-proxy")},
+    **{name: {} for name in ("secrets-env", "secrets-file", "secrets-vault")},
 }
 
 
@@ -56,7 +62,7 @@ def test_only_what_requires_it_is_skipped(without, complete, home, name):
             assert plugin["state"] == complete[other]["state"]
 
 
-@pytest.mark.parametrize("name", ["microvm", "pool", "serial", "vsock"])
+@pytest.mark.parametrize("name", ["egress-proxy", "microvm", "pool", "serial", "vsock"])
 def test_namespaces_work_without_it(without, home, name):
     assert run_on(without(name), home, "namespace").stdout == b"works\n"
 

@@ -35,6 +35,21 @@ TEST(Tokens, NearMissesAreRefused) {
   }
 }
 
+TEST(Tokens, ATicketHoldsUntilItsExpiryAndNoPartOfItCanChange) {
+  const Tokens tokens("admin", std::nullopt);
+  const std::string ticket = tokens.grant_port("one", 8000, 5000).ticket;
+
+  EXPECT_EQ(tokens.check_ticket(ticket, 4999).port, 8000);
+  EXPECT_THAT(failure_of([&] { std::ignore = tokens.check_ticket(ticket, 5000); }),
+              HasSubstr("expired"));
+  for (std::size_t index = 0; index < ticket.size(); ++index) {
+    std::string forged = ticket;
+    forged[index] = forged[index] == '9' ? '8' : '9';
+    EXPECT_THAT(failure_of([&] { std::ignore = tokens.check_ticket(forged, 0); }),
+                StartsWith("permission_denied"));
+  }
+}
+
 TEST(Tokens, TheyHoldAcrossARestart) {
   const ScratchFolder data;
   const std::string token = Tokens(std::nullopt, data.path()).for_sandbox("one");

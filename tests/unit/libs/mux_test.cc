@@ -7,6 +7,12 @@
 namespace cloche::mux {
 namespace {
 
+std::string bytes_of(const Packet& packet) {
+  ByteQueue queue;
+  append_packet(queue, packet);
+  return std::string(queue.bytes());
+}
+
 std::string take_available(const Fd& socket) {
   std::string bytes;
   std::string buffer(kMaxPayload, '\0');
@@ -62,8 +68,7 @@ class Link : public testing::Test {
   }
 
   std::string failure_after_guest_sends(const Packet& packet, int times = 1) {
-    std::string bytes;
-    append_packet(bytes, packet);
+    const std::string bytes = bytes_of(packet);
     return failure_of([&] {
       for (int sent = 0; sent < times; ++sent) {
         write_blocking(guest_port.get(), bytes);
@@ -129,9 +134,8 @@ TEST_F(Link, TheHostsCloseGetsPastAFullWindow) {
 }
 
 TEST_F(Link, ANewHostResynchronisesWhereverTheOldOneWasCut) {
-  std::string packet;
   const std::string payload(kMaxPayload, 'x');
-  append_packet(packet, {.kind = Kind::kData, .stream = 1, .payload = payload});
+  const std::string packet = bytes_of({.kind = Kind::kData, .stream = 1, .payload = payload});
 
   for (const std::size_t cut :
        {std::size_t{1}, std::size_t{6}, std::size_t{9}, packet.size() - 1}) {

@@ -9,6 +9,10 @@
 
 namespace cloche {
 
+// Good sizes for the buffer of a loop that copies a stream: any, and one that may be very long.
+inline constexpr std::size_t kChunkSize = std::size_t{64} << 10;
+inline constexpr std::size_t kBulkChunkSize = std::size_t{256} << 10;
+
 class Fd {
  public:
   Fd() = default;

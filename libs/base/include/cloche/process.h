@@ -1,6 +1,7 @@
 // Child processes. They start from an argument list, with only the descriptors given to them.
 #pragma once
 
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include <optional>
@@ -10,6 +11,14 @@
 #include "cloche/fd.h"
 
 namespace cloche {
+
+// Where a sandbox's programs are looked for, unless its image says.
+inline constexpr const char* kDefaultPath =
+    "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+// A shell's exit codes for a program that it could not start.
+inline constexpr int kExitCannotRun = 126;
+inline constexpr int kExitNotFound = 127;
 
 struct Program {
   // The first is a path, or a name for find_program.
@@ -49,6 +58,16 @@ class Process {
 
 // The strings as exec wants them. The result points into `strings`.
 std::vector<char*> c_strings(const std::vector<std::string>& strings);
+
+// Empty for a process that has gone.
+std::vector<pid_t> children_of(pid_t pid);
+
+// The process and all its descendants, each after its parent.
+std::vector<pid_t> family_of(pid_t pid);
+
+// Sets both limits of ours to `most`, or to the hard one if that is lower. Returns as setrlimit
+// does, and makes only system calls.
+int lower_limit(int resource, rlim_t most);
 
 // For a subreaper: kills and reaps every descendant, however it has detached itself.
 void kill_descendants();

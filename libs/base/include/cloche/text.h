@@ -48,6 +48,9 @@ std::string quote(std::string_view text);
 // The end of a complaint about `word`: the nearest of `known`, or all of them if none is near.
 std::string suggest(std::string_view word, std::span<const std::string> known);
 
+// How many bytes at the end of `text` are only the start of a UTF-8 character.
+std::size_t unfinished_utf8(std::string_view text);
+
 // Keeps only the last `limit` bytes of what is appended.
 void append_to_tail(std::string& tail, std::string_view more, std::size_t limit);
 

@@ -6,8 +6,11 @@ namespace cloche {
 
 template <class Request, class Reply>
 struct Method {
-  const char* interface;
-  const char* name;
+  const char* interface = nullptr;
+  const char* name = nullptr;
+
+  // Of one that works in a sandbox: it only observes or relays, so it does not postpone expiry.
+  bool passive = false;
 };
 
 }  // namespace cloche

@@ -89,6 +89,16 @@ Task<> discard(Task<Reply> pending) {
   co_await pending;
 }
 
+// Puts the result of a task where all_of() can leave it.
+template <class Reply>
+Task<> keep(Task<Reply> pending, Reply& result) {
+  result = co_await pending;
+}
+
+// For a handler: takes the request's descriptors, so that none goes back with the reply. Throws
+// unless there are `count`.
+Fds take_descriptors(Fds& fds, std::size_t count);
+
 // The running instances that provide `interface`, in start order.
 Task<std::vector<std::string>> providers_of(const char* interface);
 

@@ -61,9 +61,13 @@ class Plugin {
   void serve(Method<Request, Reply> method,
              Task<Result> (Self::*handler)(Request, Descriptors...)) {
     auto* self = static_cast<Self*>(this);
-    handlers_.push_back({method.interface, method.name, [self, handler](Message request) {
-                           return answer<Reply>(self, handler, std::move(request));
-                         }});
+    add_handler<Reply, Result, Request, Descriptors...>(method, std::bind_front(handler, self));
+  }
+
+  // The same, with a function that needs nothing of the plugin.
+  template <class Request, class Reply, class Result, class... Descriptors>
+  void serve(Method<Request, Reply> method, Task<Result> (*handler)(Request, Descriptors...)) {
+    add_handler<Reply, Result, Request, Descriptors...>(method, handler);
   }
 
   // For background work, which is stopped with the plugin.
@@ -78,15 +82,22 @@ class Plugin {
     std::function<Task<Message>(Message)> answer;
   };
 
-  template <class Reply, class Self, class Result, class Request, class... Descriptors>
-  static Task<Message> answer(Self* self, Task<Result> (Self::*handler)(Request, Descriptors...),
-                              Message message) {
+  template <class Reply, class Result, class Request, class... Descriptors>
+  void add_handler(Method<Request, Reply> method, auto handler) {
+    handlers_.push_back({method.interface, method.name, [handler](Message request) {
+                           return answer<Reply, Result, Request, Descriptors...>(
+                               handler, std::move(request));
+                         }});
+  }
+
+  template <class Reply, class Result, class Request, class... Descriptors>
+  static Task<Message> answer(auto handler, Message message) {
     static_assert(
         std::is_same_v<Reply, std::conditional_t<std::is_void_v<Result>, api::Empty, Result>>);
 
     // NOLINTNEXTLINE(misc-const-correctness): awaiting it changes it.
-    Task<Result> work = (self->*handler)(call_detail::decode_message<Request>(message),
-                                         static_cast<Descriptors>(message.fds)...);
+    Task<Result> work = handler(call_detail::decode_message<Request>(message),
+                                static_cast<Descriptors>(message.fds)...);
     if constexpr (std::is_void_v<Result>) {
       co_await work;
       message.json = "{}";

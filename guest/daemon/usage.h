@@ -1,0 +1,10 @@
+// Adds up what the sandbox uses. It goes by processes, which every backend shows alike.
+#pragma once
+
+#include "api/guest.pb.h"
+
+namespace cloche::guest {
+
+wire::Reply measure_usage();
+
+}  // namespace cloche::guest

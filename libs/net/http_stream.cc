@@ -1,0 +1,34 @@
+#include "libs/net/http_stream.h"
+
+namespace cloche::net {
+
+Task<const http::Head*> HttpStream::read_head(bool answers_head) {
+  parser_.begin_message(answers_head);
+  for (bool more = true; more; more = co_await read_more()) {
+    if (const http::Head* head = parser_.head()) {
+      co_return head;
+    }
+  }
+  co_return nullptr;
+}
+
+Task<std::string_view> HttpStream::read_body() {
+  while (true) {
+    if (const std::string_view piece = parser_.body(); !piece.empty() || message_ended()) {
+      co_return piece;
+    }
+
+    const bool more = co_await read_more();
+    if (!more) {
+      parser_.end_of_stream();
+    }
+  }
+}
+
+Task<bool> HttpStream::read_more() {
+  const std::size_t size = co_await read(parser_.space());
+  parser_.filled(size);
+  co_return size > 0;
+}
+
+}  // namespace cloche::net

@@ -1,0 +1,1 @@
+cloche_add_plugin(allowlist SOURCES allowlist.cc LIBRARIES cloche-hosts)

@@ -1,0 +1,11 @@
+# The unit tests use these too.
+add_library(cloche-egress-parts STATIC
+  address_guard.cc authority.cc dialer.cc opening.cc redactor.cc websocket_redactor.cc)
+target_link_libraries(cloche-egress-parts PUBLIC cloche-crypto cloche-inflate cloche-net)
+cloche_add_schema(cloche-egress-parts config cloche::egress)
+
+cloche_add_plugin(egress-proxy
+  SOURCES admission.cc audit.cc connection.cc forward.cc judge.cc proxy.cc response.cc
+          sandbox.cc secrets.cc socks.cc trip.cc tunnel.cc
+  LIBRARIES cloche-egress-parts cloche-validation)
+cloche_add_schema(cloche-plugin-egress-proxy audit cloche::egress)

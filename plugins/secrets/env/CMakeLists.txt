@@ -1,0 +1,1 @@
+cloche_add_plugin(secrets-env SOURCES env.cc)

@@ -1,0 +1,1 @@
+cloche_add_plugin(secrets-file SOURCES file.cc LIBRARIES cloche-tree)

@@ -1,0 +1,92 @@
+#include "sdk/cli/fresh_sandbox.h"
+
+#include <unistd.h>
+
+#include <condition_variable>
+#include <mutex>
+
+#include "cloche/environment.h"
+#include "cloche/interruption.h"
+#include "cloche/signals.h"
+#include "sdk/cli/copier.h"
+#include "sdk/cli/output.h"
+
+namespace cloche::cli {
+namespace {
+
+// We renew it, so this only bounds what a killed client leaves on a node.
+constexpr double kLoanTtlSeconds = 10;
+
+void give_back(const NodeAddress& address, const std::string& id) {
+  try {
+    Client(address).remove(id);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is gone, or its lease sees to that.
+  }
+}
+
+void keep_renewing(const std::stop_token& stop, const NodeAddress& address, const std::string& id,
+                   double ttl_seconds) {
+  block_all_signals();
+  const std::chrono::duration<double> interval(ttl_seconds / 3);
+
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any never;
+  while (!never.wait_for(lock, stop, interval, [&stop] { return stop.stop_requested(); })) {
+    try {
+      Client(address).lease(id, ttl_seconds);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the main thread meets the same.
+    }
+  }
+}
+
+}  // namespace
+
+Loan::Loan(const NodeAddress& address, const std::string& id, std::optional<double> ttl_seconds)
+    : give_back_([address, id] { give_back(address, id); }) {
+  on_interruption(give_back_);
+  if (ttl_seconds) {
+    renewal_ = std::jthread(keep_renewing, address, id, *ttl_seconds);
+  }
+}
+
+Loan::~Loan() {
+  yield_to_interruption();
+  if (give_back_) {
+    give_back_();
+  }
+}
+
+FreshSandbox::FreshSandbox(const SandboxFlags& flags, const ProgramFlags& program) {
+  api::SandboxSpec spec = flags.spec(program.env);
+  const std::vector<CopyPair> copies = flags.copies_in();
+
+  if (variable("CLOCHE_URL")) {
+    flags.config.warn_if_given();
+    const auto renewed = spec.ttl_seconds ? std::nullopt : std::optional(kLoanTtlSeconds);
+    spec.ttl_seconds = spec.ttl_seconds.value_or(kLoanTtlSeconds);
+    client_.emplace(NodeAddress::discover());
+    create(spec);
+    loan_.emplace(client().address(), id_, renewed);
+  } else {
+    NodeCommand launch = flags.config.node_command("private");
+    launch.overrides["pool"].text = R"({"keep_warm": false})";
+    client_.emplace(node_.emplace(std::move(launch)).address());
+    create(spec);
+  }
+
+  for (const CopyPair& pair : copies) {
+    Copier(client(), id_, {.user = program.user}).push(pair.from, pair.to);
+  }
+}
+
+void FreshSandbox::create(const api::SandboxSpec& spec) {
+  const api::Sandbox sandbox = client().create(spec);
+  if (!spec.backend && sandbox.isolation != api::Isolation::kKvm && ::isatty(STDERR_FILENO) == 1) {
+    complain(concat("using the ", sandbox.backend, " backend, with isolation ",
+                    name_of(sandbox.isolation), "; `cloche doctor` says why"));
+  }
+  id_ = sandbox.id;
+}
+
+}  // namespace cloche::cli
