@@ -32,6 +32,7 @@ tags:
   - {name: git, description: "Repositories, by way of the image's own git."}
   - {name: ports, description: Servers that listen in a sandbox.}
   - {name: language-servers, description: The language servers in a sandbox's image.}
+  - {name: tools, description: "What plugins offer to agents, as plain JSON and over MCP."}
 
 paths:
   /healthz:
@@ -86,6 +87,83 @@ paths:
             application/json:
               schema: {$ref: 'interfaces/sandboxes.json#/$defs/Info'}
         default: {$ref: '#/components/responses/Error'}
+
+  /v1/tools:
+    get:
+      operationId: listTools
+      tags: [tools]
+      summary: List the tools
+      description: A sandbox's token does not see those that are for the operator.
+      responses:
+        '200':
+          description: The tools, each with the schemas of its arguments and result.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/tools.json#/$defs/Tools'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/tools/{name}:
+    parameters:
+      - {name: name, in: path, required: true, schema: {type: string}, example: node_info}
+    post:
+      operationId: callTool
+      tags: [tools]
+      summary: Call a tool
+      description: >-
+        The body is its arguments. A call that fails gets an error status, while one whose work
+        went badly, such as a script that timed out, gets 200 with `is_error`. Hanging up cancels it.
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object}
+      responses:
+        '200':
+          description: The result.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/tools.json#/$defs/ToolResult'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /mcp:
+    post:
+      operationId: postMcpMessage
+      tags: [tools]
+      summary: Send a message of the Model Context Protocol
+      description: This is its Streamable HTTP transport, and its specification gives the headers.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {description: A JSON-RPC message.}
+      responses:
+        '200':
+          description: The response, after any notifications of progress.
+          content:
+            application/json:
+              schema: {}
+            text/event-stream:
+              schema: {type: string}
+        '202':
+          description: The message needs no response.
+        default: {$ref: '#/components/responses/McpError'}
+    get:
+      operationId: openMcpStream
+      tags: [tools]
+      summary: Carry MCP's stdio transport
+      description: >-
+        With `Upgrade: tcp`, this is how `cloche mcp` reaches a node. Any other GET gets 405, since
+        the server sends nothing unasked.
+      responses:
+        '101':
+          description: The connection carries lines of JSON-RPC.
+        default: {$ref: '#/components/responses/McpError'}
+    delete:
+      operationId: endMcpSession
+      tags: [tools]
+      summary: End a session of an older MCP revision
+      description: It gets 405, since the server keeps nothing for a session.
+      responses:
+        default: {$ref: '#/components/responses/McpError'}
 
   /v1/sandboxes:
     post:
@@ -1256,6 +1334,11 @@ components:
       schema: {type: string}
 
   responses:
+    McpError:
+      description: A JSON-RPC error, or the API's own if the request did not reach MCP.
+      content:
+        application/json:
+          schema: {type: object, required: [error]}
     Done:
       description: It is done.
     Egress:

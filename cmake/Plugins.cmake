@@ -1,13 +1,14 @@
 # Functions that build plugins and the typed headers that they use.
 
 set(CLOCHE_SCHEMA_TO_HEADER ${CMAKE_CURRENT_LIST_DIR}/schema_to_header.py)
+file(GLOB CLOCHE_INTERFACES CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/api/interfaces/*.json)
 
 # Adds the rule that makes `header` from the JSON Schema `schema`.
 function(cloche_generate_header schema header namespace)
   add_custom_command(
     OUTPUT ${header}
     COMMAND Python3::Interpreter ${CLOCHE_SCHEMA_TO_HEADER} ${schema} ${header} ${namespace}
-    DEPENDS ${schema} ${CLOCHE_SCHEMA_TO_HEADER}
+    DEPENDS ${schema} ${CLOCHE_SCHEMA_TO_HEADER} ${CLOCHE_INTERFACES}
     VERBATIM)
 endfunction()
 

@@ -2,11 +2,13 @@
 
 Each entry of `$defs` becomes a struct or an enum, and each entry of `methods` a typed constant for
 cloche/call.h. A schema that is itself an object becomes `Config`, with its own text beside it for
-the plugin's descriptor. So every name, default and bound is written once, in the schema.
+the plugin's descriptor. Each entry of `tools` becomes a definition for libs/tools. So every name,
+default and bound is written once, in the schema.
 """
 
 import argparse
 import json
+import re
 import textwrap
 from pathlib import Path
 from typing import Any
@@ -33,6 +35,33 @@ def constant(name: str) -> str:
     return "k" + "".join(word.capitalize() for word in name.replace("-", "_").split("_"))
 
 
+def member_name(key: str) -> str:
+    """Other people's protocols have keys such as `_meta`, `isError` and `example.com/traceId`."""
+    name = re.sub("(?<=[a-z])(?=[A-Z])", "_", key.rpartition("/")[2]).lstrip("_").lower()
+    return RENAMED.get(name, name)
+
+
+def inlined(value: Any, file: Path, *, own: bool) -> Any:
+    """Replaces each `$ref` to another file with what it names, and with `own` the others too."""
+    if isinstance(value, list):
+        return [inlined(item, file, own=own) for item in value]
+    if not isinstance(value, dict):
+        return value
+
+    result = {key: inlined(item, file, own=own) for key, item in value.items()}
+    other, _, name = result.get("$ref", "").partition("#/$defs/")
+    if not name or not (own or other):
+        return result
+
+    del result["$ref"]
+    source = file.parent / other if other else file
+    return {**inlined(json.loads(source.read_text())["$defs"][name], source, own=True), **result}
+
+
+def literal(value: Any) -> str:
+    return f'R"json({json.dumps(value)})json"'
+
+
 def comment(schema: Schema, indent: str = "") -> list[str]:
     return [f"{indent}// {line}" for line in textwrap.wrap(schema.get("description", ""), 92)]
 
@@ -40,8 +69,9 @@ def comment(schema: Schema, indent: str = "") -> list[str]:
 class Header:
     """The text of one generated header."""
 
-    def __init__(self, schema: Schema, namespace: str) -> None:
-        self.schema = schema
+    def __init__(self, source: Path, namespace: str) -> None:
+        self.source = source
+        self.schema: Schema = json.loads(source.read_text())
         self.namespace = namespace
         self.includes = {"cloche/json.h"}
 
@@ -69,13 +99,13 @@ class Header:
 
         if isinstance(default, list | dict):
             if default:
-                initial = f'::cloche::decode<{cpp}>(R"json({json.dumps(default)})json")'
+                initial = f"::cloche::decode<{cpp}>({literal(default)})"
         elif default is not None:
             initial = json.dumps(default)
         elif not required and not cpp.startswith(("std::vector", "std::map")):
             cpp = f"std::optional<{cpp}>"
 
-        return f"  {cpp} {RENAMED.get(name, name)}{{{initial}}};"
+        return f"  {cpp} {member_name(name)}{{{initial}}};"
 
     def struct(self, name: str, schema: Schema) -> list[str]:
         members: list[str] = []
@@ -90,7 +120,7 @@ class Header:
                 f".{bound} = {field[bound]}" for bound in ("minimum", "maximum") if bound in field
             ]
             visits.append(
-                f"    visit(::cloche::Field{{{', '.join(traits)}}}, self.{RENAMED.get(key, key)});"
+                f"    visit(::cloche::Field{{{', '.join(traits)}}}, self.{member_name(key)});"
             )
 
         return [
@@ -115,6 +145,16 @@ class Header:
             "}",
         ]
 
+    def tool(self, name: str, tool: Schema) -> str:
+        self.includes.add("libs/tools/definition.h")
+        types = ", ".join(self.type_of(tool[part]) for part in ("input_schema", "output_schema"))
+
+        whole = inlined({"name": name, **tool}, self.source, own=True)
+        whole["description"] = " ".join(whole["description"])
+        whole["input_schema"]["additionalProperties"] = False
+        definition = f"::cloche::tools::Definition<{types}>"
+        return f"inline constexpr {definition} {constant(name)}{{{literal(whole)}}};"
+
     def types(self) -> list[str]:
         lines = [f"namespace {self.namespace} {{"]
         for name, schema in self.schema.get("$defs", {}).items():
@@ -122,12 +162,12 @@ class Header:
             lines += ["", *comment(schema), *render(name, schema)]
 
         if "properties" in self.schema:
-            text = json.dumps(self.schema)
+            text = literal(inlined(self.schema, self.source, own=False))
             lines += ["", *self.struct("Config", self.schema)]
-            lines += [
-                "",
-                f'constexpr const char* schema_of(const Config*) {{ return R"json({text})json"; }}',
-            ]
+            lines += ["", f"constexpr const char* schema_of(const Config*) {{ return {text}; }}"]
+
+        for name, tool in self.schema.get("tools", {}).items():
+            lines += ["", self.tool(name, tool)]
 
         return [*lines, "", "}"]
 
@@ -158,10 +198,10 @@ class Header:
 
         return [*lines, "", "}"]
 
-    def render(self, source: str) -> str:
+    def render(self) -> str:
         body = [*self.types(), *self.methods()]
         head = [
-            f"// Generated from {source}. Edit that file.",
+            f"// Generated from {self.source.name}. Edit that file.",
             *comment(self.schema),
             "#pragma once",
             "",
@@ -177,9 +217,9 @@ def main() -> None:
     parser.add_argument("namespace")
     arguments = parser.parse_args()
 
-    header = Header(json.loads(arguments.schema.read_text()), arguments.namespace)
+    header = Header(arguments.schema, arguments.namespace)
     arguments.header.parent.mkdir(parents=True, exist_ok=True)
-    arguments.header.write_text(header.render(arguments.schema.name))
+    arguments.header.write_text(header.render())
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@
 #include "cloche/host.h"
 #include "cloche/random.h"
 #include "core/sandboxes/egress.h"
+#include "core/sandboxes/validation.h"
 #include "libs/crypto/crypto.h"
 
 namespace cloche::core {
@@ -69,6 +70,7 @@ Task<EntryPtr> Lifecycle::create(const api::CreateCall& request) {
   const double ttl_seconds = checked_ttl(request.spec.ttl_seconds);
   std::optional<api::Admission> admission = co_await admit_egress(request.spec.egress);
   Choice choice = co_await placement_->choose(request.spec);
+  require_mountable(request.mounts, choice.backend);
 
   Record record{
       .id = random_name(),
@@ -88,7 +90,7 @@ Task<EntryPtr> Lifecycle::create(const api::CreateCall& request) {
 
   EntryPtr entry = co_await admit(request, std::move(record));
   if (entry->record.state == SandboxState::kCreating) {
-    co_await or_undo(launch(entry, ttl_seconds), abandon(entry));
+    co_await or_undo(launch(entry, ttl_seconds, request.mounts), abandon(entry));
     supervise_soon(entry);
     publish("created", entry->record);
   }
@@ -156,11 +158,17 @@ Task<> Lifecycle::wait_for_room(Clock::time_point deadline) {
   return guarded(place_freed_.wait(), refuse_at(deadline, config_->limits.max_sandboxes));
 }
 
-Task<> Lifecycle::launch(EntryPtr entry, double ttl_seconds) {
-  std::optional<api::Machine> machine = co_await placement_->claim(entry->record.shape);
+Task<> Lifecycle::launch(EntryPtr entry, double ttl_seconds,
+                         const std::vector<api::Mount>& mounts) {
+  // Nothing can be mounted in a machine that already runs.
+  std::optional<api::Machine> machine;
+  if (mounts.empty()) {
+    machine = co_await placement_->claim(entry->record.shape);
+  }
   if (!machine) {
     table_->save(entry, entry->record);
-    const api::MachineOrder order{.id = entry->record.id, .shape = entry->record.shape};
+    const api::MachineOrder order{
+        .id = entry->record.id, .shape = entry->record.shape, .mounts = mounts};
     machine = co_await placement_->create(order);
   }
 

@@ -40,7 +40,7 @@ class Lifecycle {
   [[nodiscard]] double checked_ttl(std::optional<double> asked) const;
   Task<EntryPtr> admit(const api::CreateCall& request, Record record);
   Task<> wait_for_room(Clock::time_point deadline);
-  Task<> launch(EntryPtr entry, double ttl_seconds);
+  Task<> launch(EntryPtr entry, double ttl_seconds, const std::vector<api::Mount>& mounts);
   Task<> abandon(EntryPtr entry);
   void forget(const EntryPtr& entry);
 

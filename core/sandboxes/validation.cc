@@ -21,6 +21,7 @@ void validate(const api::CreateCall& create) {
   refuse_if(spec.checkpoint.has_value(), "checkpoint");
   refuse_if(spec.template_name.has_value(), "template");
 
+  validate_mounts(create.mounts);
   validate_env(spec.env);
   validate_size(spec.labels.size(), kMaxLabels, "\"labels\"", "entries");
   for (const auto& [name, value] : spec.labels) {
@@ -34,6 +35,17 @@ void validate(const api::CreateCall& create) {
                   "the idempotency key is empty; give one, or leave it out");
     }
     validate_size(create.idempotency_key->size(), kMaxIdempotencyKeyBytes, "the idempotency key");
+  }
+}
+
+void require_mountable(const std::vector<api::Mount>& mounts, const api::BackendInfo& backend) {
+  for (const api::Mount& mount : mounts) {
+    const bool attachable = backend.capabilities.erofs_mounts && mount.erofs && !mount.writable;
+    if (!backend.capabilities.mounts && !attachable) {
+      throw Error(Code::kUnsupported,
+                  concat("the ", backend.name, " backend cannot share ", quote(mount.source),
+                         " with a sandbox; use --copy, or --backend namespace"));
+    }
   }
 }
 

@@ -6,6 +6,7 @@
 #include <linux/seccomp.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -46,6 +47,30 @@ void enter_root() {
   check(::chdir("/"), "enter the new root");
 }
 
+// Copies that are attached nowhere, and so outlast the old root.
+Fds detach_mounts(std::size_t count) {
+  Fds mounts;
+  for (std::size_t index = 0; index < count; ++index) {
+    mounts.emplace_back(check(::open_tree(AT_FDCWD, concat("/mounts/", index).c_str(),
+                                          OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE),
+                              "take a shared folder"));
+  }
+  return mounts;
+}
+
+void attach_mount(const Fd& mount, const Path& target) {
+  struct stat status{};
+  check(::fstat(mount.get(), &status), "examine what is shared at ", target);
+
+  std::filesystem::create_directories(S_ISDIR(status.st_mode) ? target : target.parent_path());
+  if (!std::filesystem::exists(target)) {
+    open_file(target, O_WRONLY | O_CREAT);
+  }
+  check(::move_mount(mount.get(), "", AT_FDCWD, target.c_str(),
+                     MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_SYMLINKS),
+        "mount at ", target);
+}
+
 // These would show the host's boot arguments and the names of its user's keys.
 void hide_host_details() {
   for (const char* path : {"/proc/cmdline", "/proc/keys"}) {
@@ -60,10 +85,13 @@ void seal_dev() {
   mount_at("/dev", "/dev", nullptr, MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID | MS_NODEV);
 }
 
-void drop_capabilities() {
+void drop_capabilities(bool shares_folders) {
   std::uint64_t kept = 0;
   for (const unsigned capability : kKeptCapabilities) {
-    kept |= std::uint64_t{1} << capability;
+    // On a shared file, capabilities would count on the host.
+    if (capability != CAP_SETFCAP || !shares_folders) {
+      kept |= std::uint64_t{1} << capability;
+    }
   }
 
   for (unsigned capability = 0; ::prctl(PR_CAPBSET_READ, capability) >= 0; ++capability) {
@@ -91,17 +119,22 @@ void install_seccomp(const Fd& source) {
 
 }  // namespace
 
-Guest boot_namespace(std::int64_t shm_bytes, std::optional<rlim_t> data_limit) {
+Guest boot_namespace(std::int64_t shm_bytes, std::optional<rlim_t> data_limit,
+                     std::span<char*> mount_targets) {
   Guest guest{.listener = inherit(kListenerFd),
               .oom_counter = inherit(kOomCounterFd),
               .data_limit = data_limit};
 
+  const Fds mounts = detach_mounts(mount_targets.size());
   enter_root();
   furnish_root(guest, shm_bytes);
+  for (std::size_t index = 0; index < mounts.size(); ++index) {
+    attach_mount(mounts[index], mount_targets[index]);
+  }
   open_outlet(guest);
   hide_host_details();
   seal_dev();
-  drop_capabilities();
+  drop_capabilities(!mounts.empty());
   install_seccomp(inherit(kSeccompFd));
   return guest;
 }

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "cloche/fd.h"
 
@@ -51,9 +52,11 @@ Guest boot_vm();
 // Ends a VM with one line on its console, where a panic would bury it.
 void power_off(std::string_view last_words);
 
-// As PID 1 of new namespaces, with the image at /image and the writable layer at /disk.
+// As PID 1 of new namespaces, with the image at /image and the writable layer at /disk. What is
+// at /mounts/N goes to the Nth of `mount_targets`.
 // Descriptors: 3 the listener, 4 a seccomp program, 5 the OOM counter.
-Guest boot_namespace(std::int64_t shm_bytes, std::optional<rlim_t> data_limit);
+Guest boot_namespace(std::int64_t shm_bytes, std::optional<rlim_t> data_limit,
+                     std::span<char*> mount_targets);
 
 // Connects to a VM's `listener`.
 Fd dial_daemon();

@@ -2,12 +2,14 @@
 
 #include <linux/random.h>
 #include <sys/ioctl.h>
+#include <sys/mount.h>
 #include <unistd.h>
 
 #include <ctime>
 
 #include "cloche/error.h"
 #include "guest/daemon/egress/outlet.h"
+#include "guest/daemon/root.h"
 
 namespace cloche::guest {
 namespace {
@@ -68,6 +70,11 @@ wire::Reply greet(const wire::Hello& hello, const Guest& guest, Board& board) {
   rewrite(guest.identity.machine_id, hello.machine_id() + "\n");
   rewrite(guest.identity.boot_id, hello.boot_id() + "\n");
   add_to_hosts(guest.identity.hosts, hostname);
+
+  for (char drive = 'c'; const std::string& target : hello.drive_targets()) {
+    std::filesystem::create_directories(target);
+    mount_at(target, concat("/dev/vd", drive++).c_str(), "erofs", MS_RDONLY | MS_NOSUID | MS_NODEV);
+  }
 
   if (!hello.roots().empty()) {
     add_trust(guest.identity.certificates, hello.roots());

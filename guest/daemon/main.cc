@@ -3,7 +3,7 @@
 //
 //   cloche-guest vm
 //   cloche-guest probe
-//   cloche-guest namespace SHM_BYTES [DATA_LIMIT_BYTES]
+//   cloche-guest namespace SHM_BYTES DATA_LIMIT_BYTES_OR_EMPTY [MOUNT_TARGET...]
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,9 +19,9 @@ namespace cloche::guest {
 namespace {
 
 Guest boot(std::span<char*> arguments) {
-  if (::getpid() == 1 && arguments.size() > 2 && arguments[1] == std::string_view("namespace")) {
-    const std::string_view data_limit = arguments.size() > 3 ? arguments[3] : "";
-    return boot_namespace(parse_integer(arguments[2]).value_or(0), parse_integer(data_limit));
+  if (::getpid() == 1 && arguments.size() > 3 && arguments[1] == std::string_view("namespace")) {
+    return boot_namespace(parse_integer(arguments[2]).value_or(0), parse_integer(arguments[3]),
+                          arguments.subspan(4));
   }
 
   // The kernel puts first whatever words of its command line it does not know.

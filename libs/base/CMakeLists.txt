@@ -1,4 +1,4 @@
 add_library(cloche-base STATIC
-  claim.cc clock.cc environment.cc error.cc fd.cc files.cc process.cc random.cc signals.cc
-  sockets.cc text.cc)
+  claim.cc clipped_text.cc clock.cc environment.cc error.cc fd.cc files.cc process.cc random.cc
+  signals.cc sockets.cc text.cc)
 target_include_directories(cloche-base PUBLIC include)

@@ -48,6 +48,11 @@ void replace_file(const Path& path, std::string_view content) {
   }
 }
 
+bool is_within(const Path& path, const Path& folder) {
+  const Path way = path.lexically_normal().lexically_relative(folder.lexically_normal());
+  return !way.empty() && *way.begin() != "..";
+}
+
 void make_private_dirs(const Path& path) {
   int result = ::mkdir(path.c_str(), 0700);
   if (result < 0 && errno == ENOENT && path.has_relative_path()) {

@@ -48,9 +48,7 @@ class Collector : public beast::http::basic_parser<kIsRequest> {
 
   void on_field_impl(beast::http::field /*field*/, View name, View value,
                      Failure& /*error*/) override {
-    std::string& lower = head.fields.emplace_back(name, value).first;
-    std::ranges::transform(lower, lower.begin(),
-                           [](unsigned char letter) { return std::tolower(letter); });
+    head.fields.emplace_back(lower_case(std::string(name)), value);
   }
 
   void on_header_impl(Failure& error) override {

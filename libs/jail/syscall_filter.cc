@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <seccomp.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -20,11 +21,11 @@ namespace {
 // That covers calls newer than this file, io_uring, and clone3, whose flags a filter cannot see.
 constexpr std::array kAllowed{
     // Files
-    "access chdir chmod chown chroot close close_range copy_file_range creat dup dup2 dup3 "
-    "faccessat faccessat2 fadvise64 fallocate fchdir fchmod fchmodat fchmodat2 fchown fchownat "
-    "fcntl fdatasync flock fstat fstatfs fsync ftruncate futimesat getcwd getdents getdents64 "
-    "ioctl lchown link linkat lseek lstat mkdir mkdirat mknod mknodat newfstatat open openat "
-    "openat2 pipe pipe2 pread64 preadv preadv2 pwrite64 pwritev pwritev2 read readahead readlink "
+    "access chdir chown chroot close close_range copy_file_range dup dup2 dup3 faccessat "
+    "faccessat2 fadvise64 fallocate fchdir fchown fchownat fcntl fdatasync flock fstat fstatfs "
+    "fsync ftruncate futimesat getcwd getdents getdents64 ioctl lchown link linkat lseek lstat "
+    "mkdir mkdirat newfstatat "
+    "pipe pipe2 pread64 preadv preadv2 pwrite64 pwritev pwritev2 read readahead readlink "
     "readlinkat readv rename renameat renameat2 rmdir sendfile splice stat statfs statx symlink "
     "symlinkat sync sync_file_range syncfs tee truncate umask unlink unlinkat utime utimensat "
     "utimes write writev",
@@ -71,6 +72,17 @@ constexpr std::array kAllowed{
     "getrandom sysinfo uname",
 };
 
+// The calls that give a file its mode, and which argument that is.
+constexpr std::array<std::pair<const char*, unsigned>, 9> kModeSetters{{{"chmod", 1},
+                                                                        {"creat", 1},
+                                                                        {"fchmod", 1},
+                                                                        {"fchmodat", 2},
+                                                                        {"fchmodat2", 2},
+                                                                        {"mknod", 1},
+                                                                        {"mknodat", 2},
+                                                                        {"open", 2},
+                                                                        {"openat", 3}}};
+
 // These fail with EPERM, which tells a person more than ENOSYS would.
 constexpr const char* kForbidden =
     "add_key bpf clock_settime finit_module init_module kexec_load keyctl mount perf_event_open "
@@ -97,10 +109,11 @@ class Filter {
   }
 
   // A name that this libseccomp does not know is left to the default.
-  void add_each(std::uint32_t action, std::string_view names) {
+  void add_each(std::uint32_t action, std::string_view names,
+                std::initializer_list<scmp_arg_cmp> conditions = {}) {
     for (const std::string_view name : split(names, " ")) {
       if (const int call = ::seccomp_syscall_resolve_name(std::string(name).c_str()); call >= 0) {
-        add(action, call);
+        add(action, call, conditions);
       }
     }
   }
@@ -127,17 +140,17 @@ scmp_arg_cmp equals(unsigned argument, scmp_datum_t value) {
   return {.arg = argument, .op = SCMP_CMP_EQ, .datum_a = value};
 }
 
-scmp_arg_cmp flags_are(scmp_datum_t mask, scmp_datum_t value) {
-  return {.arg = 0, .op = SCMP_CMP_MASKED_EQ, .datum_a = mask, .datum_b = value};
+scmp_arg_cmp flags_are(unsigned argument, scmp_datum_t mask, scmp_datum_t value) {
+  return {.arg = argument, .op = SCMP_CMP_MASKED_EQ, .datum_a = mask, .datum_b = value};
 }
 
 void allow_clone_without_namespaces(Filter& filter) {
   scmp_datum_t all = 0;
   for (const scmp_datum_t flag : kNamespaceFlags) {
-    filter.add(SCMP_ACT_ERRNO(EPERM), SCMP_SYS(clone), {flags_are(flag, flag)});
+    filter.add(SCMP_ACT_ERRNO(EPERM), SCMP_SYS(clone), {flags_are(0, flag, flag)});
     all |= flag;
   }
-  filter.add(SCMP_ACT_ALLOW, SCMP_SYS(clone), {flags_are(all, 0)});
+  filter.add(SCMP_ACT_ALLOW, SCMP_SYS(clone), {flags_are(0, all, 0)});
 }
 
 void allow_ordinary_sockets(Filter& filter) {
@@ -154,12 +167,31 @@ void allow_ordinary_sockets(Filter& filter) {
   filter.add(SCMP_ACT_ALLOW, SCMP_SYS(socketpair), {equals(0, AF_UNIX)});
 }
 
-std::string compile_filter() {
+void allow_any_mode(Filter& filter) {
+  for (const auto& [name, argument] : kModeSetters) {
+    filter.add_each(SCMP_ACT_ALLOW, name);
+  }
+
+  // Its mode is behind a pointer, where no filter can see it.
+  filter.add_each(SCMP_ACT_ALLOW, "openat2");
+}
+
+void allow_modes_without_set_id(Filter& filter) {
+  for (const auto& [name, argument] : kModeSetters) {
+    filter.add_each(SCMP_ACT_ALLOW, name, {flags_are(argument, S_ISUID | S_ISGID, 0)});
+    for (const scmp_datum_t bit : {S_ISUID, S_ISGID}) {
+      filter.add_each(SCMP_ACT_ERRNO(EPERM), name, {flags_are(argument, bit, bit)});
+    }
+  }
+}
+
+std::string compile_filter(void (*allow_modes)(Filter&)) {
   Filter filter;
   for (const char* group : kAllowed) {
     filter.add_each(SCMP_ACT_ALLOW, group);
   }
   filter.add_each(SCMP_ACT_ERRNO(EPERM), kForbidden);
+  allow_modes(filter);
   allow_clone_without_namespaces(filter);
   allow_ordinary_sockets(filter);
   return filter.compile();
@@ -168,7 +200,12 @@ std::string compile_filter() {
 }  // namespace
 
 const std::string& seccomp_program() {
-  static const std::string kProgram = compile_filter();
+  static const std::string kProgram = compile_filter(allow_any_mode);
+  return kProgram;
+}
+
+const std::string& seccomp_program_without_set_id() {
+  static const std::string kProgram = compile_filter(allow_modes_without_set_id);
   return kProgram;
 }
 

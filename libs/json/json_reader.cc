@@ -49,9 +49,7 @@ std::string_view type_of(const json::value& value) {
 }  // namespace
 
 void JsonValue::parse(std::string_view text, UnknownKeys unknown_keys, const Visit& visit) {
-  if (constexpr std::string_view kByteOrderMark = "\uFEFF"; text.starts_with(kByteOrderMark)) {
-    text.remove_prefix(kByteOrderMark.size());
-  }
+  text = without_byte_order_mark(text);
 
   Scratch for_values;  // NOLINT(*-member-init)
   Scratch for_parser;  // NOLINT(*-member-init)

@@ -36,8 +36,7 @@ std::string normal_v6(std::string_view text) {
 std::string to_ascii(std::string_view text) {
   std::string name(text);
   if (std::ranges::all_of(name, [](unsigned char letter) { return letter < 0x80; })) {
-    std::ranges::transform(name, name.begin(), [](unsigned char one) { return std::tolower(one); });
-    return name;
+    return lower_case(std::move(name));
   }
 
   char* encoded = nullptr;

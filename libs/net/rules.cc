@@ -85,8 +85,7 @@ std::string decode_where(std::string_view text, bool (*wanted)(unsigned char)) {
     }
 
     const auto letter = static_cast<unsigned char>(std::stoul(digits, nullptr, 16));
-    std::ranges::transform(digits, digits.begin(),
-                           [](unsigned char one) { return std::toupper(one); });
+    digits = upper_case(digits);
     result += wanted(letter) ? std::string(1, static_cast<char>(letter)) : "%" + digits;
     index += 2;
   }
@@ -110,8 +109,7 @@ api::EgressRule normal_rule(api::EgressRule rule) {
     }
   }
   for (std::string& method : rule.methods) {
-    std::ranges::transform(method, method.begin(),
-                           [](unsigned char one) { return std::toupper(one); });
+    method = upper_case(method);
     if (method.empty() || method.size() > kMaxItems ||
         method.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ-") != std::string::npos) {
       refuse(rule, concat("has ", quote(method), " for a method; leave the list out to allow any"));

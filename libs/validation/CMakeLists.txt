@@ -1,2 +1,2 @@
 add_library(cloche-validation STATIC validation.cc)
-target_link_libraries(cloche-validation PUBLIC cloche-base)
+target_link_libraries(cloche-validation PUBLIC cloche-api)

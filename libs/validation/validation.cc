@@ -1,6 +1,7 @@
 #include "libs/validation/validation.h"
 
 #include "cloche/error.h"
+#include "cloche/files.h"
 
 namespace cloche {
 
@@ -43,6 +44,32 @@ void validate_path(const std::string& path, std::string_view what) {
     throw Error(Code::kInvalidArgument, concat(what, " is empty"));
   }
   validate_text(path, kMaxPathBytes, what);
+}
+
+void validate_mounts(const std::vector<api::Mount>& mounts) {
+  constexpr std::size_t kMaxMounts = 32;
+  validate_size(mounts.size(), kMaxMounts, "\"mounts\"", "entries");
+
+  for (const api::Mount& mount : mounts) {
+    validate_path(mount.source, "the source of a mount");
+    validate_path(mount.target, "the target of a mount");
+    const auto refuse = [&mount](std::string_view cause) {
+      throw Error(Code::kInvalidArgument, concat("cannot mount ", quote(mount.source), " at ",
+                                                 quote(mount.target), ": ", cause));
+    };
+
+    if (!mount.source.starts_with('/') || !mount.target.starts_with('/')) {
+      refuse("both paths must be absolute");
+    }
+    if (std::error_code error; !std::filesystem::exists(mount.source, error)) {
+      refuse(error ? error.message() : "there is no such file or folder");
+    }
+    for (const char* own : {"/dev", "/proc", "/run/cloche", "/sys"}) {
+      if (is_within(mount.target, own) || is_within(own, mount.target)) {
+        refuse(concat("the sandbox needs its own ", own));
+      }
+    }
+  }
 }
 
 }  // namespace cloche

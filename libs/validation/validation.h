@@ -4,6 +4,9 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "cloche/api/common.h"
 
 namespace cloche {
 
@@ -23,6 +26,7 @@ void validate_text(const std::string& text, std::size_t most, std::string_view w
 void validate_name(const std::string& name, std::string_view kind);
 
 void validate_env(const std::map<std::string, std::string>& env);
+void validate_mounts(const std::vector<api::Mount>& mounts);
 void validate_path(const std::string& path, std::string_view what);
 
 }  // namespace cloche

@@ -2,10 +2,10 @@
 
 #include <csignal>
 
+#include "cloche/clipped_text.h"
 #include "cloche/concurrency.h"
 #include "libs/validation/validation.h"
 #include "plugins/guest-client/arguments.h"
-#include "plugins/guest-client/clipped_text.h"
 #include "plugins/guest-client/operation.h"
 
 namespace cloche::guest_client {

@@ -78,6 +78,10 @@ Task<> hello(api::Greeting greeting) {
     first.mutable_hello()->set_certificates(trust->own);
   }
 
+  for (const std::string& target : greeting.drive_targets) {
+    first.mutable_hello()->add_drive_targets(target);
+  }
+
   const wire::Welcome welcome = co_await expect_welcome(greeting.channel, first);
   if (welcome.needs_roots() && !trust->roots.empty()) {
     wire::Request second = hello_request(greeting, *trust);

@@ -60,8 +60,7 @@ void set_size(wire::WindowSize& window, std::int64_t rows, std::int64_t columns)
 }
 
 int signal_named(const std::string& given) {
-  std::string name = given;
-  std::ranges::transform(name, name.begin(), [](unsigned char one) { return std::toupper(one); });
+  std::string name = upper_case(given);
   name.erase(0, name.starts_with("SIG") ? 3 : 0);
 
   for (int number = 1; number <= kLastSignal; ++number) {

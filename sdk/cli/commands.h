@@ -20,6 +20,8 @@ void add_session_commands(Syntax& root);
 void add_git_commands(Syntax& root);
 void add_port_commands(Syntax& root);
 void add_language_server_command(Syntax& root);
+void add_tool_command(Syntax& root);
+void add_mcp_command(Syntax& root);
 void add_node_commands(Syntax& root);
 
 inline Client connect() {

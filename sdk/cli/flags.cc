@@ -15,6 +15,17 @@ CopyPair split_copy(const std::string& text, std::size_t colon, std::string_view
   return {.from = text.substr(0, colon), .to = text.substr(colon + 1)};
 }
 
+api::Mount parse_mount(std::string text) {
+  const bool writable = text.ends_with(":rw");
+  if (writable || text.ends_with(":ro")) {
+    text.erase(text.rfind(':'));
+  }
+
+  const CopyPair pair = split_copy(text, text.rfind(':'), "--mount");
+  check(::access(pair.from.c_str(), R_OK), "read ", quote(pair.from));
+  return {.source = std::filesystem::canonical(pair.from), .target = pair.to, .writable = writable};
+}
+
 }  // namespace
 
 void ConfigFlag::declare(Syntax& syntax) {
@@ -45,6 +56,7 @@ void SandboxFlags::declare(Syntax& syntax) {
   syntax.option("--ttl", &ttl, "SECONDS", "Delete it after this long; 0 is never");
   syntax.option("--label", &labels, "NAME=VALUE", "Add a label");
   syntax.option("--copy", &copies, "SRC:DST", "Copy a file or folder in first");
+  syntax.option("--mount", &mounts, "DIR:DST[:rw]", "Share a folder, read-only unless :rw");
   egress.declare(syntax);
 }
 
@@ -67,6 +79,27 @@ std::vector<CopyPair> SandboxFlags::copies_in() const {
     check(::access(pair.from.c_str(), R_OK), "read ", quote(pair.from));
   }
   return pairs;
+}
+
+NodeCommand SandboxFlags::private_node(const std::string& plugin) const {
+  NodeCommand command = config.node_command("private");
+  command.set("pool", "keep_warm", false);
+
+  std::vector<api::Mount> shared;
+  std::ranges::transform(mounts, std::back_inserter(shared), parse_mount);
+  if (!shared.empty()) {
+    command.set(plugin, "mounts", shared);
+  }
+  return command;
+}
+
+void SandboxFlags::check_for_running_node() const {
+  config.warn_if_given();
+  if (!mounts.empty()) {
+    throw Error(Code::kPermissionDenied,
+                "--mount needs a private node, since only a node's operator can share a folder; "
+                "use --copy, or set `mounts` in the node's config");
+  }
 }
 
 void ProgramFlags::declare(Syntax& syntax) {

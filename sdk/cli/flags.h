@@ -37,6 +37,12 @@ struct SandboxFlags {
   // Throws if a source is missing.
   [[nodiscard]] std::vector<CopyPair> copies_in() const;
 
+  // A node of our own, which shares the folders of --mount with the sandboxes that `plugin` makes.
+  [[nodiscard]] NodeCommand private_node(const std::string& plugin) const;
+
+  // For a node that runs already. Throws for what only its operator can set.
+  void check_for_running_node() const;
+
   bool operator==(const SandboxFlags&) const = default;
 
   ConfigFlag config;
@@ -47,6 +53,7 @@ struct SandboxFlags {
   std::optional<std::string> ttl;
   std::vector<std::string> labels;
   std::vector<std::string> copies;
+  std::vector<std::string> mounts;
   EgressFlags egress;
 };
 

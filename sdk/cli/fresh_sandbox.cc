@@ -62,16 +62,14 @@ FreshSandbox::FreshSandbox(const SandboxFlags& flags, const ProgramFlags& progra
   const std::vector<CopyPair> copies = flags.copies_in();
 
   if (variable("CLOCHE_URL")) {
-    flags.config.warn_if_given();
+    flags.check_for_running_node();
     const auto renewed = spec.ttl_seconds ? std::nullopt : std::optional(kLoanTtlSeconds);
     spec.ttl_seconds = spec.ttl_seconds.value_or(kLoanTtlSeconds);
     client_.emplace(NodeAddress::discover());
     create(spec);
     loan_.emplace(client().address(), id_, renewed);
   } else {
-    NodeCommand launch = flags.config.node_command("private");
-    launch.overrides["pool"].text = R"({"keep_warm": false})";
-    client_.emplace(node_.emplace(std::move(launch)).address());
+    client_.emplace(node_.emplace(flags.private_node("http")).address());
     create(spec);
   }
 

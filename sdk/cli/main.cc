@@ -16,6 +16,8 @@ void add_commands(Syntax& root) {
   add_git_commands(root);
   add_port_commands(root);
   add_language_server_command(root);
+  add_tool_command(root);
+  add_mcp_command(root);
   add_node_commands(root);
 }
 

@@ -27,7 +27,7 @@ struct Serve {
   [[nodiscard]] int run() const {
     NodeCommand command = config.node_command("serve");
     if (listen) {
-      command.overrides["http"].text = encode(Labels{{"listen", *listen}});
+      command.set("http", "listen", *listen);
     }
     return become(command.argv(data_dir ? Path(*data_dir) : default_data_dir()));
   }
@@ -91,7 +91,7 @@ struct Bench {
 
   void declare(Syntax& syntax) {
     syntax.option("--backend", &backend, "NAME", "Only namespace, or only microvm");
-    syntax.option("--suite", &suite, "NAME", "Only one of start, egress and transfer");
+    syntax.option("--suite", &suite, "NAME", "Only one of start, python, egress and transfer");
     syntax.option("--rounds", &rounds, "COUNT", "More rounds give steadier figures");
     syntax.option("--size", &size, "SIZE", "Of a bulk transfer; 1G by default");
     syntax.json(json);

@@ -18,7 +18,7 @@ struct Create {
   }
 
   [[nodiscard]] int run() const {
-    flags.config.warn_if_given();
+    flags.check_for_running_node();
     const api::SandboxSpec spec = flags.spec(env);
     const std::vector<CopyPair> copies = flags.copies_in();
 

@@ -15,9 +15,8 @@ double parse_quantity(std::string_view text, const Units& units, std::string_vie
 
   text = trim(text);
   double number = -1;
-  std::string unit(trim({std::from_chars(text.begin(), text.end(), number).ptr, text.end()}));
-  std::ranges::transform(unit, unit.begin(),
-                         [](unsigned char letter) { return std::tolower(letter); });
+  const std::string unit = lower_case(
+      std::string(trim({std::from_chars(text.begin(), text.end(), number).ptr, text.end()})));
 
   if (!std::isfinite(number) || number < 0 || number > kLargest || !units.contains(unit)) {
     throw Error(Code::kInvalidArgument, concat(flag, " takes ", example, ", not ", quote(text)));

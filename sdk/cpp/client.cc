@@ -1,5 +1,6 @@
 #include "cloche/client.h"
 
+#include "api/mcp_stream.h"
 #include "cloche/random.h"
 #include "libs/crypto/crypto.h"
 #include "libs/http/target.h"
@@ -101,6 +102,21 @@ api::EgressStatus Client::set_egress(std::string_view id, const api::Egress& egr
 api::Preview Client::preview(std::string_view id, const api::PreviewSpec& spec) {
   return decode<api::Preview>(
       connection_->request("POST", sandbox_target(id, "/previews"), encode(spec)));
+}
+
+std::vector<api::Tool> Client::tools() {
+  return decode<api::Tools>(connection_->request("GET", "/v1/tools")).tools;
+}
+
+api::ToolResult Client::call_tool(std::string_view name, std::string_view arguments) {
+  return decode<api::ToolResult>(
+      connection_->request("POST", "/v1/tools/" + http::percent_encode(name), arguments));
+}
+
+Upgraded Client::open_mcp_stream(const api::ToolSessionSettings& settings) {
+  return connection_->upgrade(
+      api::mcp_stream::kPath,
+      {{"Upgrade", "tcp"}, {api::mcp_stream::kSettingsHeader, to_base64(encode(settings))}});
 }
 
 api::CommandResult Client::exec(std::string_view id, const api::Command& command) {

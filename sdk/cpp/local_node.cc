@@ -38,9 +38,9 @@ LocalNode::LocalNode(NodeCommand command)
   sweep_unclaimed(folder_.parent_path(), "", remove_tree);
   claim_ = claim_new_folder(folder_);
 
-  const std::map<std::string, std::string> own_socket{
-      {"listen", concat("unix:", folder_ / "api.sock")}};
-  command.overrides.try_emplace("http", RawJson{.text = encode(own_socket)});
+  auto http = decode<std::map<std::string, RawJson>>(command.overrides["http"].text);
+  http.try_emplace("listen", RawJson{.text = encode(concat("unix:", folder_ / "api.sock"))});
+  command.overrides["http"].text = encode(http);
 
   Pipe lifeline = make_pipe();
   Pipe output = make_pipe();

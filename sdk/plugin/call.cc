@@ -14,9 +14,14 @@ Message Message::take(const cloche_message& message) {
   return taken;
 }
 
+api::Failure failure_of(const Error& error) {
+  return {.code = std::string(name_of(error.code())),
+          .message = error.what(),
+          .retryable = error.code() == Code::kNoCapacity || error.code() == Code::kQuotaExceeded};
+}
+
 Message failure_message(const Error& error) {
-  const api::Failure failure{.code = std::string(name_of(error.code())), .message = error.what()};
-  return {.json = encode(failure)};
+  return {.json = encode(failure_of(error))};
 }
 
 Task<Message> call_raw(std::string target, const char* interface, const char* method,

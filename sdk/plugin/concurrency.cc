@@ -21,6 +21,14 @@ Task<> concurrency_detail::fail_after(Duration limit, std::string message) {
   throw Error(Code::kInternal, message);
 }
 
+Task<> quietly(Task<> work) {
+  try {
+    co_await work;
+  } catch (const Error& error) {
+    log(CLOCHE_LOG_DEBUG, error.what());
+  }
+}
+
 Task<> all_of(std::vector<Task<>> tasks) {
   const std::stop_source stop_all;
   const std::stop_token stop = co_await ThisStopToken();
@@ -82,14 +90,24 @@ void TaskGroup::cancel(Id id) {
   }
 }
 
+Task<> TaskGroup::until_idle() {
+  while (!running_.empty()) {
+    co_await task_ended_.wait();
+  }
+}
+
 Task<> TaskGroup::stop() {
   stopping_ = true;
   for (auto& [id, source] : running_) {
     source.request_stop();
   }
-  while (!running_.empty()) {
-    co_await shielded(task_ended_.wait());
-  }
+  co_await shielded(until_idle());
+}
+
+Task<> Turnstile::leave() {
+  ++free_;
+  freed_.notify();
+  co_return;
 }
 
 Task<> SharedWork::join(std::string key, Task<> work) {

@@ -87,6 +87,87 @@ std::string_view StreamBuffer::filled(std::size_t size) {
   return std::string_view(bytes_).substr(0, size);
 }
 
+Task<std::optional<std::string>> LineReader::next() {
+  co_await fill();
+  if (whole_.empty()) {
+    co_return std::nullopt;
+  }
+  const std::size_t start = std::exchange(taken_, whole_.find('\n', taken_) + 1);
+  co_return whole_.substr(start, taken_ - 1 - start);
+}
+
+Task<std::string> LineReader::next_lines() {
+  co_await fill();
+  whole_.erase(0, std::exchange(taken_, 0));
+  co_return std::exchange(whole_, "");
+}
+
+Task<> LineReader::fill() {
+  while (taken_ == whole_.size()) {
+    whole_.clear();
+    taken_ = 0;
+
+    std::string_view piece = co_await buffer_.read(source_);
+    if (piece.empty() && partial_.empty()) {
+      co_return;
+    }
+    piece = piece.empty() ? "\n" : piece;
+
+    // The rest of a line that was refused.
+    if (too_long_) {
+      const std::size_t end = piece.find('\n');
+      too_long_ = end == std::string_view::npos;
+      piece.remove_prefix(too_long_ ? piece.size() : end + 1);
+    }
+
+    if (const std::size_t end = piece.rfind('\n') + 1; end != 0) {
+      whole_ = std::exchange(partial_, "").append(piece.substr(0, end));
+      piece.remove_prefix(end);
+    }
+    partial_ += piece;
+    if (partial_.size() > kMaxLineBytes) {
+      partial_ = std::string();
+      too_long_ = true;
+      throw Error(Code::kTooLarge, concat("a line is over the limit of ", kMaxLineBytes, " bytes"));
+    }
+  }
+}
+
+Task<bool> LineWriter::write(std::string line) {
+  unsent_.append(line).push_back('\n');
+  while (waiting_) {
+    co_await done_waiting_.wait();
+  }
+  co_return co_await flush();
+}
+
+Task<bool> LineWriter::flush() {
+  const std::stop_token stop = co_await ThisStopToken();
+  while (sent_ < unsent_.size()) {
+    Parts parts{std::string_view(unsent_).substr(sent_)};
+    if (const ssize_t size = write_parts(sink_, parts); size >= 0) {
+      sent_ += size;
+      continue;
+    }
+    if (errno != EAGAIN) {
+      break;
+    }
+
+    waiting_ = true;
+    Task<> room = writable(sink_);
+    room.start(stop);
+    co_await room.finished();
+    waiting_ = false;
+    done_waiting_.notify();
+    room.result();
+  }
+
+  const bool taken = sent_ == unsent_.size();
+  unsent_.clear();
+  sent_ = 0;
+  co_return taken;
+}
+
 Fd open_channel(Fds& theirs) {
   auto [ours, other] = make_socket_pair();
   theirs.push_back(std::move(other));

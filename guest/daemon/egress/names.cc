@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "cloche/text.h"
 #include "guest/daemon/egress/addresses.h"
 
 namespace cloche::guest {
@@ -45,8 +46,7 @@ std::optional<std::string> take_name(std::string_view& rest) {
   }
 
   rest.remove_prefix(1);
-  std::ranges::transform(name, name.begin(), [](unsigned char one) { return std::tolower(one); });
-  return plain && name.size() <= kMaxName ? name : "";
+  return plain && name.size() <= kMaxName ? lower_case(name) : "";
 }
 
 }  // namespace

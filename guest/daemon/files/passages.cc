@@ -9,11 +9,6 @@
 #include "cloche/fd.h"
 
 namespace cloche::guest {
-namespace {
-
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-
-}  // namespace
 
 std::optional<Passage> Passages::next() {
   const bool whole = reading_ != Reading::kLines;

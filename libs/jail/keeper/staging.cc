@@ -68,10 +68,11 @@ Fd detached_mount(const Grant& grant, const UserNamespace& users) {
                    .userns_fd = static_cast<std::uint64_t>(users.fd())};
   if (::mount_setattr(mount.get(), "", AT_EMPTY_PATH, &shift, sizeof shift) < 0 &&
       grant.access != Access::kProgram) {
-    throw Error(Code::kUnsupported,
-                concat("the file system of ", grant.source,
-                       " has no id-mapped mounts, which a node run by root needs; keep "
-                       "CLOCHE_CACHE_DIR and CLOCHE_DATA_DIR on ext4, XFS or Btrfs"));
+    throw Error(
+        Code::kUnsupported,
+        concat("the file system of ", grant.source,
+               " has no id-mapped mounts, which a node run by root needs; keep "
+               "CLOCHE_CACHE_DIR, CLOCHE_DATA_DIR and writable mounts on ext4, XFS or Btrfs"));
   }
   return mount;
 }

@@ -24,6 +24,19 @@ api::Isolation isolation_of(Accelerator accelerator) {
   return accelerator == Accelerator::kKvm ? api::Isolation::kKvm : api::Isolation::kEmulatedVm;
 }
 
+std::vector<Path> drives_of(const api::MachineOrder& order) {
+  if (order.mounts.size() > kSpareDrives) {
+    throw Error(Code::kUnsupported, concat("a microVM takes at most ", kSpareDrives, " mounts"));
+  }
+
+  std::vector<Path> drives;
+  drives.reserve(order.mounts.size());
+  for (const api::Mount& mount : order.mounts) {
+    drives.emplace_back(mount.erofs.value());
+  }
+  return drives;
+}
+
 }  // namespace
 
 MicrovmBackend::MicrovmBackend(const api::Setup& setup, const Config& config)
@@ -51,7 +64,7 @@ Task<api::BackendInfo> MicrovmBackend::describe(api::Empty /*nothing*/) {
       .name = setup().instance,
       .isolation = isolation_of(chosen),
       .preference = chosen == Accelerator::kKvm ? kKvmPreference : kEmulatedPreference,
-      .capabilities = {.golden_snapshots = true, .users = true},
+      .capabilities = {.golden_snapshots = true, .users = true, .erofs_mounts = true},
   };
 }
 
@@ -62,7 +75,7 @@ Task<api::Fingerprint> MicrovmBackend::fingerprint(api::Shape shape) {
 
 Task<api::Machine> MicrovmBackend::create(api::MachineOrder order) {
   const Design design = co_await design_for(order.shape);
-  Task<Vm> starting = order.golden ? restore(*order.golden, design) : boot(order, design);
+  Task<Vm> starting = order.golden ? restore(order, design) : boot(order, design);
   const Vm vm = co_await starting;
 
   // A golden holds no key, so until it is saved it is reached through the serial port alone.
@@ -150,22 +163,28 @@ Task<MicrovmBackend::Vm> MicrovmBackend::boot(const api::MachineOrder& order,
                                               const Design& design) {
   VmPlan plan{.hardware = design.manifest.hardware,
               .image = design.image.erofs,
-              .golden_out = order.golden_out};
+              .golden_out = order.golden_out,
+              .drives = drives_of(order)};
   plan.boot = co_await kernel_.boot(plan.hardware.accelerator, "vm");
   plan.blank_disk = co_await jail::blank_disk(setup().cache_dir, order.shape.disk_mb);
   co_return co_await start_vmm(plan);
 }
 
-Task<MicrovmBackend::Vm> MicrovmBackend::restore(Path golden, const Design& design) {
+Task<MicrovmBackend::Vm> MicrovmBackend::restore(const api::MachineOrder& order,
+                                                 const Design& design) {
+  const Path golden = order.golden.value();
   const Manifest manifest = verify_golden(golden, design.manifest.fingerprint);
 
   Vm vm;
   if (const auto spare = std::ranges::find(spares_, manifest.state_sha256, &Spare::state_sha256);
-      spare != spares_.end()) {
+      spare != spares_.end() && order.mounts.empty()) {
     vm = std::move(spare->vm);
     spares_.erase(spare);
   } else {
-    const VmPlan plan{.hardware = manifest.hardware, .golden = golden, .image = design.image.erofs};
+    const VmPlan plan{.hardware = manifest.hardware,
+                      .golden = golden,
+                      .image = design.image.erofs,
+                      .drives = drives_of(order)};
     vm = co_await start_vmm(plan);
   }
 
@@ -186,10 +205,13 @@ Task<> MicrovmBackend::start_spare(VmPlan plan, std::string state_sha256) {
 
 // Any process on the host can dial a guest's vsock port, so the key goes by the private channel.
 Task<> MicrovmBackend::greet(const Vm& vm, const api::MachineOrder& order, api::Channel channel) {
-  const api::Greeting greeting{.channel = vm.vmm->private_channel(),
-                               .hostname = order.id,
-                               .vsock_key = channel.key,
-                               .for_golden = order.golden_out.has_value()};
+  api::Greeting greeting{.channel = vm.vmm->private_channel(),
+                         .hostname = order.id,
+                         .vsock_key = channel.key,
+                         .for_golden = order.golden_out.has_value()};
+  for (const api::Mount& mount : order.mounts) {
+    greeting.drive_targets.push_back(mount.target);
+  }
   co_await call(api::guest::kHello, greeting);
   if (channel.key) {
     co_await call(api::guest::kPing, channel);

@@ -61,7 +61,7 @@ class MicrovmBackend : public jail::JailedBackend {
   Task<Design> design_for(api::Shape shape);
   Task<Vm> start_vmm(VmPlan plan);
   Task<Vm> boot(const api::MachineOrder& order, const Design& design);
-  Task<Vm> restore(Path golden, const Design& design);
+  Task<Vm> restore(const api::MachineOrder& order, const Design& design);
   Task<> start_spare(VmPlan plan, std::string state_sha256);
   static Task<> greet(const Vm& vm, const api::MachineOrder& order, api::Channel channel);
 

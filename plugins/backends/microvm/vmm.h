@@ -5,11 +5,13 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "cloche/api/common.h"
 #include "cloche/files.h"
 #include "cloche/task.h"
 #include "libs/jail/jailed_backend.h"
+#include "plugins/backends/microvm/drives.h"
 #include "plugins/backends/microvm/vm.schema.h"
 
 namespace cloche::microvm {
@@ -31,6 +33,7 @@ struct VmPlan {
   std::optional<Path> image;
   std::optional<Path> blank_disk;  // With `boot`.
   std::optional<Path> golden_out;  // With `boot`: memory and disk live here, for save().
+  std::vector<Path> drives;        // Read-only, and at most kSpareDrives.
 };
 
 // One VMM process.

@@ -1,1 +1,1 @@
-cloche_add_plugin(namespace SOURCES findings.cc namespace.cc LIBRARIES cloche-jails)
+cloche_add_plugin(namespace SOURCES findings.cc mounts.cc namespace.cc LIBRARIES cloche-jails)

@@ -12,6 +12,7 @@
 #include "libs/jail/protocol.h"
 #include "libs/jail/syscall_filter.h"
 #include "plugins/backends/namespace/findings.h"
+#include "plugins/backends/namespace/mounts.h"
 
 namespace cloche::namespace_backend {
 namespace {
@@ -58,7 +59,7 @@ class NamespaceBackend : public jail::JailedBackend {
         .name = setup().instance,
         .isolation = api::Isolation::kNamespace,
         .preference = kPreference,
-        .capabilities = {.users = means().users != jail::UserMapping::kSingle},
+        .capabilities = {.users = means().users != jail::UserMapping::kSingle, .mounts = true},
         .unenforced = unenforced_limits(means()),
     };
   }
@@ -124,6 +125,8 @@ class NamespaceBackend : public jail::JailedBackend {
     const api::Shape& shape = layout.order.shape;
     const std::int64_t memory_bytes = shape.memory_mb * kMebibyte;
     const std::int64_t shm_bytes = memory_bytes / 4;
+    const std::string data_limit = means().cgroups.contains("memory") ? "" : concat(memory_bytes);
+    const bool writes_to_host = std::ranges::any_of(layout.order.mounts, &api::Mount::writable);
 
     // The daemon builds the root from these, and then drops its capabilities and loads the filter.
     jail::Order order{
@@ -134,17 +137,17 @@ class NamespaceBackend : public jail::JailedBackend {
                         .target = "/cloche-guest"},
                        {.access = Access::kRead, .source = layout.image.tree, .target = "/image"}},
             .bwrap_options = {"--hostname", layout.order.id, "--proc", "/proc", "--dev", "/dev"},
-            .argv = {"/cloche-guest", "namespace", concat(shm_bytes)},
+            .argv = {"/cloche-guest", "namespace", concat(shm_bytes), data_limit},
             .oom_counter_fd = 5,
         }};
     order.fds.push_back(listen_unix(folder / kGuestSocket));
-    order.fds.push_back(make_memory_file("seccomp", jail::seccomp_program()));
+    order.fds.push_back(make_memory_file("seccomp", writes_to_host
+                                                        ? jail::seccomp_program_without_set_id()
+                                                        : jail::seccomp_program()));
     order.fds.emplace_back();
 
     jail::Spec& spec = order.spec;
-    if (!means().cgroups.contains("memory")) {
-      spec.argv.push_back(concat(memory_bytes));
-    }
+    add_mounts(spec, layout.order.mounts, setup());
     if (layout.blank_disk) {
       copy_sparse(*layout.blank_disk, folder / "disk.ext4");
       spec.grants.push_back(

@@ -68,8 +68,8 @@ Task<> discard_golden(Path entry) {
 
 }  // namespace
 
-Task<api::Machine> Maker::make(Recipe recipe, std::string id) {
-  api::MachineOrder order{.id = std::move(id), .shape = recipe.shape};
+Task<api::Machine> Maker::make(Recipe recipe, std::string id, std::vector<api::Mount> mounts) {
+  api::MachineOrder order{.id = std::move(id), .shape = recipe.shape, .mounts = std::move(mounts)};
 
   order.golden = co_await golden_for(recipe);
   if (order.golden) {

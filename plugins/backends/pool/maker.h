@@ -27,7 +27,7 @@ class Maker {
         tasks_(&tasks),
         builds_(tasks) {}
 
-  Task<api::Machine> make(Recipe recipe, std::string id);
+  Task<api::Machine> make(Recipe recipe, std::string id, std::vector<api::Mount> mounts = {});
 
   // For a machine that will wait. It has run a command, so its first real one is not the slowest.
   Task<api::Machine> make_warm(Recipe recipe);

@@ -111,7 +111,7 @@ class Pool : public Plugin {
 
     const Shelf* shelf = shelf_for(order.shape);
     const Recipe recipe = shelf != nullptr ? shelf->recipe() : Recipe{.shape = order.shape};
-    co_return co_await maker_.make(recipe, order.id);
+    co_return co_await maker_.make(recipe, order.id, order.mounts);
   }
 
   Task<api::PoolStatuses> status(api::Empty /*nothing*/) {

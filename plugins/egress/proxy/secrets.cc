@@ -60,8 +60,7 @@ Binding bind(const std::string& name, const Secret& secret) {
 
 // Files and variables come as editors and shells leave them.
 std::string tidy(std::string_view value) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  value = trim(value.substr(value.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
+  value = trim(without_byte_order_mark(value));
   if (value.empty() || has_control_character(value)) {
     throw Error(Code::kInvalidArgument, "its value is empty, or is not one line of text");
   }

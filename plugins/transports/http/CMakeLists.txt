@@ -1,7 +1,7 @@
 # The unit tests compare this table of routes with the OpenAPI document.
 add_library(cloche-http-routes STATIC
-  byte_stream.cc event_stream.cc exec_stream.cc parameters.cc request.cc routes.cc sandboxes.cc
-  terminal.cc transfer.cc)
+  byte_stream.cc event_stream.cc exec_stream.cc mcp.cc parameters.cc request.cc routes.cc
+  sandboxes.cc terminal.cc tools.cc transfer.cc)
 target_link_libraries(cloche-http-routes PUBLIC cloche-crypto cloche-http-server)
 
 # Nearly all of it is set up once, and takes long to optimise.

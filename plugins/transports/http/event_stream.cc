@@ -8,7 +8,8 @@ namespace {
 
 Task<> forward_lines(int source, EventStream& events) {
   LineReader reader(source);
-  for (std::string lines = co_await reader.next(); !lines.empty(); lines = co_await reader.next()) {
+  for (std::string lines = co_await reader.next_lines(); !lines.empty();
+       lines = co_await reader.next_lines()) {
     co_await events.send(std::move(lines));
   }
 }
@@ -51,21 +52,6 @@ Task<> EventStream::finish(std::optional<Error> failure, std::string last_line) 
   }
   co_await send(std::move(last_line));
   co_await exchange_->finish_stream();
-}
-
-Task<std::string> LineReader::next() {
-  while (true) {
-    const std::string_view piece = co_await buffer_.read(source_);
-    if (piece.empty()) {
-      co_return "";
-    }
-
-    const std::size_t whole = piece.rfind('\n') + 1;
-    partial_ += piece.substr(0, whole == 0 ? piece.size() : whole);
-    if (whole != 0) {
-      co_return std::exchange(partial_, piece.substr(whole));
-    }
-  }
 }
 
 Task<> relay_events(Request& request, Job job) {

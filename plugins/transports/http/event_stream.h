@@ -28,18 +28,4 @@ class EventStream {
   Signal sent_;
 };
 
-// Reads lines that a plugin writes.
-class LineReader {
- public:
-  explicit LineReader(int source) : source_(source) {}
-
-  // One or more whole lines, with their breaks. Empty at the end.
-  Task<std::string> next();
-
- private:
-  int source_;
-  StreamBuffer buffer_;
-  std::string partial_;
-};
-
 }  // namespace cloche::http_api

@@ -56,7 +56,8 @@ class HttpTransport : public Plugin {
   static constexpr auto kNeeds = interfaces(api::sandboxes::kInterface);
 
   HttpTransport(const api::Setup& setup, const Config& config)
-      : site_{.openapi = read_file(Path(setup.support_dir) / "openapi.json")},
+      : site_{.openapi = read_file(Path(setup.support_dir) / "openapi.json"),
+              .mounts = config.mounts},
         previews_apart_(config.preview_listen.has_value()),
         server_(options(config, [this](auto& exchange) { return handle(exchange); }), tasks()),
         preview_server_(

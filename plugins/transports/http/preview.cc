@@ -170,9 +170,8 @@ class Proxy {
 }  // namespace
 
 std::optional<std::string> ticket_in(const http::Head& head) {
-  std::string label = head.field("host").value_or("");
+  std::string label = lower_case(head.field("host").value_or(""));
   label.erase(std::min(label.find_first_of(".:"), label.size()));
-  std::ranges::transform(label, label.begin(), [](unsigned char one) { return std::tolower(one); });
 
   // No name that a node is likely to have begins with a port and is this long.
   constexpr std::size_t kShortestTicket = 40;

@@ -89,12 +89,6 @@ Task<> send_json(http::Exchange& exchange, int status, std::string_view json, ht
   return exchange.respond(status, std::move(fields), concat(json, "\n"));
 }
 
-api::Failure failure_of(const Error& error) {
-  return {.code = std::string(name_of(error.code())),
-          .message = error.what(),
-          .retryable = error.code() == Code::kNoCapacity || error.code() == Code::kQuotaExceeded};
-}
-
 Task<> send_error(http::Exchange& exchange, Error error) {
   const api::ErrorBody body{.error = failure_of(error)};
 

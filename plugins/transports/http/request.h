@@ -19,6 +19,7 @@ inline constexpr const char* kWebSocketProtocol = "cloche";
 struct Site {
   std::string openapi;
   std::optional<std::string> preview_url;  // With {} for the ticket.
+  std::vector<api::Mount> mounts;
 };
 
 // A method that works in a sandbox, with its arguments.
@@ -78,7 +79,6 @@ Task<> send_json(http::Exchange& exchange, int status, std::string_view json,
                  http::Fields fields = {});
 
 int status_of(Code code);
-api::Failure failure_of(const Error& error);
 Task<> send_error(http::Exchange& exchange, Error error);
 
 }  // namespace cloche::http_api

@@ -149,6 +149,12 @@ std::vector<Route> make_routes() {
       plain<kConnectLanguageServer>(),
       plain<kUsage>(),
 
+      {"GET", "/v1/tools", list_tools},
+      {"POST", "/v1/tools/{name}", call_tool},
+      {"POST", "/mcp", relay_mcp},
+      {"GET", "/mcp", relay_mcp},
+      {"DELETE", "/mcp", relay_mcp},
+
       {"GET", "/v1/info", describe_node},
       {"GET", "/openapi.json", describe_api},
   };

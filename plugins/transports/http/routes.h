@@ -1,4 +1,4 @@
-// The routes of the HTTP API. Each only translates, to and from sandboxes/1.
+// The routes of the HTTP API. Each only translates, to and from an interface.
 #pragma once
 
 #include <functional>
@@ -31,6 +31,13 @@ Task<> get_egress(Request& request);
 Task<> set_egress(Request& request);
 Task<> create_preview(Request& request);
 Task<> describe_node(Request& request);
+
+// tools.cc
+Task<> list_tools(Request& request);
+Task<> call_tool(Request& request);
+
+// mcp.cc
+Task<> relay_mcp(Request& request);
 
 // exec_stream.cc
 Task<> stream_exec(Request& request);

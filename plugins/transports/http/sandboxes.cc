@@ -36,7 +36,8 @@ api::SelectCall selection_of(const Request& request) {
 
 Task<> create_sandbox(Request& request) {
   api::CreateCall message{.caller = request.caller,
-                          .idempotency_key = request.exchange.request().field("idempotency-key")};
+                          .idempotency_key = request.exchange.request().field("idempotency-key"),
+                          .mounts = request.site.mounts};
   if (!is_utf8(message.idempotency_key.value_or(""))) {
     throw Error(Code::kInvalidArgument, "the idempotency key is not valid UTF-8");
   }

@@ -37,7 +37,8 @@ class Terminal {
  private:
   Task<> send_output(int source) {
     LineReader reader(source);
-    for (auto lines = co_await reader.next(); !lines.empty(); lines = co_await reader.next()) {
+    for (auto lines = co_await reader.next_lines(); !lines.empty();
+         lines = co_await reader.next_lines()) {
       if (!is_open_) {
         co_await peer_.accept(kWebSocketProtocol);
         is_open_ = true;

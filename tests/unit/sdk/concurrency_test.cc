@@ -1,6 +1,7 @@
 #include "cloche/concurrency.h"
 
 #include "cloche/cache.h"
+#include "cloche/call.h"
 #include "cloche/program.h"
 #include "cloche/stream.h"
 #include "core/host/host.h"
@@ -149,6 +150,65 @@ TEST_F(Kit, StreamsCarryMoreThanABufferHolds) {
   std::string received;
   host.run(all_of(send_and_close(std::move(writer), sent), receive(reader.get(), received)));
   EXPECT_TRUE(received == sent);
+}
+
+// A line that was refused stands as its error's code.
+Task<> receive_lines(int socket, std::vector<std::string>& lines) {
+  LineReader reader(socket);
+  while (true) {
+    try {
+      std::optional<std::string> line = co_await reader.next();
+      if (!line) {
+        co_return;
+      }
+      lines.push_back(std::move(*line));
+    } catch (const Error& error) {
+      lines.emplace_back(name_of(error.code()));
+    }
+  }
+}
+
+TEST_F(Kit, ReadingGoesOnAfterALineThatIsTooLong) {
+  auto [reader, writer] = make_socket_pair();
+  const std::string flood(LineReader::kMaxLineBytes + (1 << 20), 'x');
+  std::vector<std::string> lines;
+  host.run(all_of(send_and_close(std::move(writer), concat("first\n\n", flood, "\nlast")),
+                  receive_lines(reader.get(), lines)));
+  EXPECT_THAT(lines, ElementsAre("first", "", "too_large", "last"));
+}
+
+Task<> send_together(Fd socket, std::vector<std::string> lines) {
+  LineWriter writer(socket.get());
+  std::vector<Task<>> writes;
+  writes.reserve(lines.size());
+  for (const std::string& line : lines) {
+    writes.push_back(discard(writer.write(line)));
+  }
+  co_await all_of(std::move(writes));
+  socket.close();
+}
+
+TEST_F(Kit, LinesFromSeveralTasksStayWholeAndInOrder) {
+  auto [reader, writer] = make_socket_pair();
+  const std::vector<std::string> sent{std::string(900'000, 'a'), "b", std::string(900'000, 'c')};
+  std::vector<std::string> received;
+  host.run(all_of(send_together(std::move(writer), sent), receive_lines(reader.get(), received)));
+  EXPECT_TRUE(received == sent);
+}
+
+Task<> pass(std::string& history) {
+  history += "in ";
+  co_await yield();
+  history += "out ";
+}
+
+TEST_F(Kit, ATurnstileHoldsTheRestBackAndLosesNoPlaceToAFailure) {
+  Turnstile turnstile(1);
+  EXPECT_EQ(failure(turnstile.run(fail_soon(Code::kConflict))), "conflict: as planned");
+
+  std::string history;
+  host.run(all_of(turnstile.run(pass(history)), turnstile.run(pass(history))));
+  EXPECT_EQ(history, "in out in out ");
 }
 
 TEST_F(Kit, AFailedProgramsErrorHoldsWhatItSaid) {

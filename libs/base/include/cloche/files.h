@@ -27,6 +27,9 @@ void write_setting(const Path& path, std::string_view value);
 // Readers see the old content or the new, even after a crash. The mode is 0600.
 void replace_file(const Path& path, std::string_view content);
 
+// Whether `path` is `folder` or under it, by their names alone.
+bool is_within(const Path& path, const Path& folder);
+
 // Makes `path` and its missing parents, with mode 0700.
 void make_private_dirs(const Path& path);
 

@@ -33,6 +33,13 @@ std::string join(std::span<const std::string> pieces, std::string_view separator
 
 std::string_view trim(std::string_view text);
 
+// Of ASCII letters alone.
+std::string lower_case(std::string text);
+std::string upper_case(std::string text);
+
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+std::string_view without_byte_order_mark(std::string_view text);
+
 // Nothing unless all of `text` is a decimal number.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 

@@ -1,5 +1,7 @@
 #include "plugins/backends/microvm/qemu/command.h"
 
+#include "plugins/backends/microvm/drives.h"
+
 namespace cloche::microvm {
 namespace {
 
@@ -76,6 +78,17 @@ void add_disks(Arguments& arguments, const QemuMachine& machine) {
   arguments.add("-device", "virtio-blk-device,drive=disk,werror=report");
 }
 
+// A clone keeps the size that its golden saw, so an empty drive is larger than any that is used.
+void add_spare_drives(Arguments& arguments, const QemuMachine& machine) {
+  for (std::size_t index = 0; index < kSpareDrives; ++index) {
+    const std::string content = index < machine.drives.size()
+                                    ? "driver=raw," + file_options(machine.drives[index])
+                                    : "driver=null-co,read-zeroes=on,size=1T";
+    arguments.add("-blockdev", "node-name=spare", index, ",read-only=on,", content);
+    arguments.add("-device", "virtio-blk-device,num-queues=1,drive=spare", index);
+  }
+}
+
 void add_channels(Arguments& arguments, const QemuMachine& machine) {
   arguments.add("-chardev", "socket,id=qmp,server=on,wait=off,fd=", kQmpFd);
   arguments.add("-mon", "chardev=qmp,mode=control");
@@ -104,6 +117,7 @@ std::vector<std::string> qemu_arguments(const QemuMachine& machine) {
 
   if (!machine.image.empty()) {
     add_disks(arguments, machine);
+    add_spare_drives(arguments, machine);
     add_channels(arguments, machine);
   }
 

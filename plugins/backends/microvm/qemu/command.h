@@ -37,6 +37,7 @@ struct QemuMachine {
   std::string image;
   std::string disk;
   std::string overlay;
+  std::vector<std::string> drives;
 };
 
 std::vector<std::string> qemu_arguments(const QemuMachine& machine);

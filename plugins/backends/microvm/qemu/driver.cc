@@ -44,6 +44,10 @@ class Qemu : public Vmm {
     if (plan_.image) {
       machine_.image = grant(Access::kRead, *plan_.image, "/vm/image");
     }
+    for (const Path& drive : plan_.drives) {
+      machine_.drives.push_back(
+          grant(Access::kRead, drive, concat("/vm/drive", machine_.drives.size())));
+    }
     if (plan_.hardware.accelerator == Accelerator::kKvm) {
       grant(Access::kDevice, "/dev/kvm", "/dev/kvm");
     }
@@ -86,7 +90,7 @@ class Qemu : public Vmm {
   }
 
  private:
-  std::string grant(Access access, const Path& source, const char* target) {
+  std::string grant(Access access, const Path& source, std::string target) {
     grants_.push_back({.access = access, .source = source, .target = target});
     return target;
   }

@@ -56,7 +56,7 @@ Task<bool> Qmp::read_message() {
     }
     migrated_ = message.data.status == "completed";
   }
-  co_return !message.event && !message.QMP;
+  co_return !message.event && !message.qmp;
 }
 
 }  // namespace cloche::microvm

@@ -11,6 +11,7 @@
 
 #include "cloche/api/http.h"
 #include "cloche/api/sandboxes.h"
+#include "cloche/api/toolbox.h"
 #include "cloche/error.h"
 #include "cloche/fd.h"
 #include "cloche/route_call.h"
@@ -79,6 +80,14 @@ class Client {
   api::EgressStatus egress(std::string_view id);
   api::EgressStatus set_egress(std::string_view id, const api::Egress& egress);
   api::Preview preview(std::string_view id, const api::PreviewSpec& spec);
+
+  std::vector<api::Tool> tools();
+
+  // `arguments` is a JSON object.
+  api::ToolResult call_tool(std::string_view name, std::string_view arguments);
+
+  // See api/mcp_stream.h.
+  Upgraded open_mcp_stream(const api::ToolSessionSettings& settings);
 
   // Both return for every outcome of the command.
   api::CommandResult exec(std::string_view id, const api::Command& command);

@@ -17,10 +17,17 @@ struct NodeCommand {
   std::optional<Path> config_file;
   std::map<std::string, RawJson> overrides;  // Settings by plugin instance.
 
+  template <class Value>
+  void set(const std::string& plugin, const std::string& key, const Value& value) {
+    auto settings = decode<std::map<std::string, RawJson>>(overrides[plugin].text);
+    settings[key].text = encode(value);
+    overrides[plugin].text = encode(settings);
+  }
+
   [[nodiscard]] std::vector<std::string> argv(const Path& data_dir) const;
 };
 
-// It has a data folder of its own, and unless `overrides` has "http", it listens on a socket there.
+// It has a data folder of its own, and unless `overrides` says where, it listens on a socket there.
 // The destructor returns when the node has gone. If we are killed, a private node ends by itself,
 // and if it is killed too, the next LocalNode clears the folder away.
 class LocalNode {

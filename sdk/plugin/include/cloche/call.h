@@ -43,6 +43,7 @@ struct Message {
   Fds fds;
 };
 
+api::Failure failure_of(const Error& error);
 Message failure_message(const Error& error);
 
 Task<Message> call_raw(std::string target, const char* interface, const char* method,

@@ -79,6 +79,21 @@ Task<T> or_undo(Task<T> work, Task<> undo) {
   co_return work.result();
 }
 
+// Runs `work`, and then `clean_up`, however the work has ended.
+template <class T>
+Task<T> and_then(Task<T> work, Task<> clean_up) {
+  const std::stop_token stop = co_await ThisStopToken();
+  work.start(stop);
+  co_await work.finished();
+
+  clean_up.start({});
+  co_await clean_up.finished();
+  co_return work.result();
+}
+
+// For work whose failure is no news, and goes only to the debug log.
+Task<> quietly(Task<> work);
+
 // Waits for all. The first failure stops the rest, and is the one thrown.
 Task<> all_of(std::vector<Task<>> tasks);
 
@@ -101,6 +116,8 @@ class TaskGroup {
   // Does nothing if the task has ended.
   void cancel(Id id);
 
+  Task<> until_idle();
+
   // Stops every task, now and in future, and waits for them.
   Task<> stop();
 
@@ -113,6 +130,27 @@ class TaskGroup {
   Id last_id_ = 0;
   bool stopping_ = false;
   Signal task_ended_;
+};
+
+// Lets a few tasks through at a time, and has the others wait.
+class Turnstile {
+ public:
+  explicit Turnstile(std::int64_t places) : free_(places) {}
+
+  template <class T>
+  Task<T> run(Task<T> work) {
+    while (free_ == 0) {
+      co_await freed_.wait();
+    }
+    --free_;
+    co_return co_await and_then(std::move(work), leave());
+  }
+
+ private:
+  Task<> leave();
+
+  std::int64_t free_;
+  Signal freed_;
 };
 
 // Slow work that many may ask for at once, such as building an image. It is done once, and goes on

@@ -1,9 +1,9 @@
-#include "plugins/guest-client/clipped_text.h"
+#include "cloche/clipped_text.h"
 
 #include "cloche/json_writer.h"
 #include "tests/unit/support.h"
 
-namespace cloche::guest_client {
+namespace cloche {
 namespace {
 
 constexpr std::size_t kLimit = 1000;
@@ -43,4 +43,4 @@ TEST(ClippedText, CutsNoCharacterInTwo) {
 }
 
 }  // namespace
-}  // namespace cloche::guest_client
+}  // namespace cloche

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace cloche::guest_client {
+namespace cloche {
 
 class ClippedText {
  public:
@@ -26,4 +26,4 @@ class ClippedText {
   std::string tail_;
 };
 
-}  // namespace cloche::guest_client
+}  // namespace cloche

@@ -1,8 +1,8 @@
-#include "plugins/guest-client/clipped_text.h"
+#include "cloche/clipped_text.h"
 
 #include "cloche/text.h"
 
-namespace cloche::guest_client {
+namespace cloche {
 namespace {
 
 constexpr std::size_t kRoomForNote = 64;
@@ -44,4 +44,4 @@ std::string ClippedText::text() const {
   return concat(head, "\n[... ", total_ - head.size() - tail.size(), " bytes cut ...]\n", tail);
 }
 
-}  // namespace cloche::guest_client
+}  // namespace cloche

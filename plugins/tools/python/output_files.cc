@@ -1,0 +1,169 @@
+#include "plugins/tools/python/output_files.h"
+
+#include <algorithm>
+#include <map>
+
+#include "cloche/files.h"
+#include "libs/crypto/crypto.h"
+#include "libs/tools/content.h"
+#include "libs/tools/output.h"
+
+namespace cloche::python {
+namespace {
+
+constexpr std::size_t kMaxFiles = 1000;
+constexpr std::size_t kMaxReturnedFiles = 32;
+constexpr std::int64_t kMaxReturnedBytes = std::int64_t{6} << 20;
+
+std::string type_of(const Path& name, bool is_text) {
+  static const std::map<std::string, std::string> kTypes{
+      {".csv", "text/csv"},       {".html", "text/html"},      {".json", "application/json"},
+      {".md", "text/markdown"},   {".pdf", "application/pdf"}, {".svg", "image/svg+xml"},
+      {".zip", "application/zip"}};
+  const auto found = kTypes.find(lower_case(name.extension()));
+  if (found != kTypes.end()) {
+    return found->second;
+  }
+  return is_text ? "text/plain" : "application/octet-stream";
+}
+
+std::string uri_of(std::string_view path) {
+  std::string uri = "file://";
+  for (const char& letter : path) {
+    const bool plain = std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+                       std::string_view("/-._~").find(letter) != std::string_view::npos;
+    uri += plain ? std::string(1, letter) : "%" + upper_case(to_hex({&letter, 1}));
+  }
+  return uri;
+}
+
+class Collector {
+ public:
+  Collector(const tools::Box& box, const api::ToolContext& context, OutputFiles& result)
+      : box_(&box),
+        folder_(context.output_folder),
+        result_(&result),
+        text_left_(context.limits.max_output_bytes) {}
+
+  Task<> add(OutputFile file) {
+    try {
+      if (file.size <= bytes_left_ && result_->content.size() < kMaxReturnedFiles) {
+        const std::string bytes = co_await box_->read_file(folder_ / file.name, 0, file.size);
+        bytes_left_ -= file.size;
+        file.returned = take(file, bytes);
+      }
+    } catch (const Error& error) {
+      if (error.code() == Code::kCancelled) {
+        throw;
+      }
+      result_->notes.emplace_back(error.what());
+    }
+    result_->files.push_back(std::move(file));
+  }
+
+ private:
+  // A model reads pictures and some text. Other bytes are of use only to a user who lacks the file.
+  bool take(const OutputFile& file, const std::string& bytes) {
+    if (std::optional<api::Content> image = tools::image_content(bytes)) {
+      result_->content.push_back(std::move(*image));
+      return true;
+    }
+
+    const bool is_text = tools::is_text(bytes);
+    api::Content content{.type = api::ContentType::kFile,
+                         .mime_type = type_of(file.name, is_text),
+                         .uri = uri_of((folder_ / file.name).native())};
+    if (is_text && file.size <= text_left_) {
+      text_left_ -= file.size;
+      content.text = bytes;
+    } else if (!file.saved_to) {
+      content.data = to_base64(bytes);
+    } else {
+      return false;
+    }
+    result_->content.push_back(std::move(content));
+    return true;
+  }
+
+  const tools::Box* box_;
+  Path folder_;
+  OutputFiles* result_;
+  std::int64_t text_left_;
+  std::int64_t bytes_left_ = kMaxReturnedBytes;
+};
+
+std::string describe(const std::vector<OutputFile>& files) {
+  std::vector<std::string> lines;
+  lines.reserve(files.size());
+  for (const OutputFile& file : files) {
+    lines.push_back(concat(printable(file.name), ": ", file.size, " bytes",
+                           file.saved_to ? ", saved to " + printable(*file.saved_to) : "",
+                           file.returned || file.saved_to ? "" : ", not returned"));
+  }
+  return std::string(trim(tools::section("files", join(lines, "\n"))));
+}
+
+}  // namespace
+
+Task<OutputFiles> OutputFiles::all_in(const tools::Box& box, const api::ToolContext& context) {
+  const api::ListQuery query{.path = context.output_folder, .depth = 0, .limit = 4 * kMaxFiles};
+  api::Listing listing;
+  try {
+    listing = co_await box.operate(api::files::kList, query);
+  } catch (const Error& error) {
+    if (error.code() == Code::kCancelled) {
+      throw;
+    }
+    if (error.code() != Code::kNotFound) {
+      co_return OutputFiles{.notes = {concat("No files came back: ", error.what())}};
+    }
+  }
+
+  std::vector<api::SavedFile> found;
+  for (const api::FileInfo& entry : listing.entries) {
+    if (entry.type == api::FileType::kFile) {
+      found.push_back(
+          {.name = Path(entry.path).lexically_relative(context.output_folder), .size = entry.size});
+    }
+  }
+  co_return co_await collect(box, context, std::move(found));
+}
+
+Task<OutputFiles> OutputFiles::collect(const tools::Box& box, const api::ToolContext& context,
+                                       std::vector<api::SavedFile> found) {
+  OutputFiles result;
+  if (found.empty()) {
+    co_return result;
+  }
+  if (found.size() > kMaxFiles) {
+    found.resize(kMaxFiles);
+    result.notes.push_back(
+        concat("Only the first ", kMaxFiles, " files came back. Put more in an archive."));
+  }
+
+  const api::ToolSandbox request{.context = context, .sandbox_id = box.id(), .files = found};
+  const api::ErrandReport report = co_await call(api::toolbox::kSave, request);
+  if (report.error) {
+    result.notes.push_back("Not every file was saved: " + report.error->message);
+  }
+
+  Collector collector(box, context, result);
+  for (const api::SavedFile& one : found) {
+    OutputFile file{.name = one.name, .size = one.size};
+    if (const auto saved = report.saved.find(one.name); saved != report.saved.end()) {
+      file.saved_to = saved->second;
+    }
+    co_await collector.add(file);
+  }
+
+  if (std::ranges::any_of(result.files,
+                          [](const auto& file) { return !file.returned && !file.saved_to; })) {
+    result.notes.push_back(concat("A result holds at most ", kMaxReturnedFiles, " files and ",
+                                  kMaxReturnedBytes >> 20,
+                                  " MiB. To keep more, the operator can set --output-dir."));
+  }
+  result.content.insert(result.content.begin(), tools::text_content(describe(result.files)));
+  co_return result;
+}
+
+}  // namespace cloche::python

@@ -1,0 +1,144 @@
+// The `python` plugin: scripts in fresh sandboxes, and cells in kept ones.
+#include <unistd.h>
+
+#include <set>
+
+#include "cloche/api/images.h"
+#include "cloche/api/ports.h"
+#include "cloche/environment.h"
+#include "libs/tools/content.h"
+#include "plugins/tools/python/cells.h"
+#include "plugins/tools/python/scripts.h"
+#include "plugins/tools/python/versions.h"
+
+namespace cloche::python {
+namespace {
+
+Config completed(Config config, const Path& config_dir) {
+  for (const char* name : {"UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"}) {
+    config.index_url = config.index_url ? config.index_url : variable(name);
+  }
+  if (!config.python_mirror) {
+    config.python_mirror = variable("UV_PYTHON_INSTALL_MIRROR");
+  }
+
+  if (config.uv_path == "uv") {
+    config.uv_path.reset();
+  } else if (config.uv_path) {
+    config.uv_path = config_dir / *config.uv_path;
+    check(::access(config.uv_path->c_str(), R_OK), "read the uv at ", quote(*config.uv_path));
+  }
+
+  try {
+    Specifiers::parse_request(config.python_version.value_or(""));
+  } catch (const Error&) {
+    throw Error(Code::kInvalidArgument, concat("the Python version must be like 3.13, not ",
+                                               quote(config.python_version.value_or(""))));
+  }
+  return config;
+}
+
+std::string describe(const EnvironmentReport& report) {
+  std::vector<std::string> reach = report.egress.secrets;
+  for (const api::EgressRule& rule : report.egress.allow) {
+    reach.push_back(rule.host);
+  }
+
+  const api::ToolLimits& limits = report.limits;
+  const std::vector<std::string> lines{
+      "Python version: " + report.python_version,
+      "Installed Pythons: " + join(report.installed_pythons, ", "),
+      "uv: " + report.uv,
+      "Platform: " + report.platform,
+      "Sandbox backend: " + report.backend,
+      concat("Isolation: ", name_of(report.isolation)),
+      "Image: " + report.image,
+      concat("CPUs: ", report.cpus),
+      concat("Memory: ", report.memory_mb, " MiB"),
+      concat("Disk: ", report.disk_mb, " MiB"),
+      "Limits not enforced: " +
+          (report.unenforced.empty() ? "none" : join(report.unenforced, ", ")),
+      "Network: " + (reach.empty() ? "none" : join(reach, ", ")),
+      concat("Default timeout: ", encode(limits.default_timeout_seconds), "s"),
+      concat("Max timeout: ", encode(limits.max_timeout_seconds), "s"),
+      concat("Max output: ", limits.max_output_bytes, " bytes")};
+  return join(lines, "\n");
+}
+
+class PythonTools : public tools::ToolPlugin {
+ public:
+  using Config = python::Config;
+  static constexpr auto kNeeds =
+      interfaces(api::toolbox::kInterface, api::commands::kInterface, api::files::kInterface,
+                 api::images::kInterface, api::ports::kInterface);
+
+  PythonTools(const api::Setup& setup, Config config)
+      : config_(completed(std::move(config), setup.config_dir)),
+        environments_(setup, config_),
+        scripts_(config_, environments_, tasks()),
+        cells_(config_, environments_) {
+    offer(kExecutePython, std::bind_front(&Scripts::execute, &scripts_));
+    offer(kValidateScript, std::bind_front(&Scripts::validate, &scripts_));
+    offer(kCheckEnvironment, std::bind_front(&PythonTools::check_environment, this));
+    offer(kRunPythonCell, std::bind_front(&Cells::run, &cells_));
+    serve(api::tools::kAttend, &PythonTools::attend);
+  }
+
+ private:
+  // What stops the warming will stop the first script too, and is reported then.
+  Task<> attend(api::ToolContext context) {
+    co_await and_then(all_of(quietly(scripts_.warm_up(context)), until_stopped()),
+                      forget(context.session.value()));
+  }
+
+  Task<> forget(std::string session) {
+    scripts_.forget(session);
+    cells_.forget(session);
+    co_return;
+  }
+
+  Task<tools::Answer<EnvironmentReport>> check_environment(tools::Run& run,
+                                                           NoArguments /*nothing*/) {
+    const api::ToolContext& context = run.context;
+    if (!context.caller.admin) {
+      throw Error(Code::kPermissionDenied, "a sandbox's own token cannot describe the node");
+    }
+
+    const Survey* survey = co_await environments_.survey(run);
+    std::set<std::string> installed;
+    for (const UvPython& python : survey->pythons) {
+      if (python.path) {
+        installed.insert(python.version);
+      }
+    }
+
+    const tools::Placement placement = co_await tools::Placement::of(context.sandbox);
+    const api::Shape& shape = placement.shape;
+    const EnvironmentReport report{
+        .python_version = environments_.pick(*survey, std::nullopt).version,
+        .installed_pythons = {installed.begin(), installed.end()},
+        .uv = survey->uv.value_or("none"),
+        .platform = survey->platform,
+        .backend = shape.backend,
+        .isolation = placement.backend.isolation,
+        .image = shape.image,
+        .cpus = shape.cpus,
+        .memory_mb = shape.memory_mb,
+        .disk_mb = shape.disk_mb,
+        .unenforced = placement.backend.unenforced,
+        .egress = context.sandbox.egress.value_or(api::Egress()),
+        .limits = context.limits};
+    co_return tools::Answer<EnvironmentReport>{.structured = report,
+                                               .content = {tools::text_content(describe(report))}};
+  }
+
+  Config config_;
+  Environments environments_;
+  Scripts scripts_;
+  Cells cells_;
+};
+
+}  // namespace
+}  // namespace cloche::python
+
+CLOCHE_PLUGIN(cloche::python::PythonTools);

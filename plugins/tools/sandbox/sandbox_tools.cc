@@ -1,0 +1,96 @@
+// The `sandbox-tools` plugin: sandboxes, commands and files as tools.
+#include "plugins/tools/sandbox/handlers.h"
+
+namespace cloche::sandbox_tools {
+namespace {
+
+void narrow(std::optional<std::int64_t>& value, std::optional<std::int64_t> asked,
+            std::int64_t most, std::string_view name) {
+  if (asked > most) {
+    throw Error(Code::kPermissionDenied,
+                concat("the operator allows ", quote(name), " up to ", most, "; ask for no more"));
+  }
+  value = asked ? asked : value;
+}
+
+void choose(std::optional<std::string>& value, std::optional<std::string> asked,
+            std::string_view name) {
+  if (asked && value && asked != value) {
+    throw Error(Code::kPermissionDenied, concat("the operator has set ", quote(name), " to ",
+                                                quote(*value), "; leave it out"));
+  }
+  value = asked ? std::move(asked) : value;
+}
+
+Task<Answer<CreatedSandbox>> create_sandbox(Run& run, NewSandbox asked) {
+  api::ToolSandboxOrder order{.context = run.context};
+  api::SandboxSpec& spec = order.context.sandbox;
+
+  const api::Shape most = co_await call(api::sandboxes::kResolve, spec);
+  narrow(spec.cpus, asked.cpus, most.cpus, "cpus");
+  narrow(spec.memory_mb, asked.memory_mb, most.memory_mb, "memory_mb");
+  choose(spec.image, asked.image, "image");
+  choose(spec.checkpoint, asked.checkpoint, "checkpoint");
+  choose(spec.template_name, asked.template_name, "template");
+  spec.env.merge(asked.env);
+
+  const api::Sandbox sandbox = co_await call(api::toolbox::kCreateSandbox, order);
+  co_return Answer<CreatedSandbox>{.structured = {.sandbox_id = sandbox.id,
+                                                  .backend = sandbox.backend,
+                                                  .isolation = sandbox.isolation,
+                                                  .image = sandbox.image,
+                                                  .cpus = sandbox.cpus,
+                                                  .memory_mb = sandbox.memory_mb}};
+}
+
+Task<Answer<DeletedSandbox>> delete_sandbox(Run& run, SandboxName arguments) {
+  const Box box = co_await Box::named(run.context, arguments.sandbox_id);
+  co_await box.remove();
+  co_return Answer<DeletedSandbox>{.structured = {.deleted = box.id()}};
+}
+
+Task<Answer<NodeInfo>> node_info(Run& run, NoArguments /*nothing*/) {
+  const api::ToolContext& context = run.context;
+  if (!context.caller.admin) {
+    throw Error(Code::kPermissionDenied, "a sandbox's own token cannot describe the node");
+  }
+
+  const tools::Placement placement = co_await tools::Placement::of(context.sandbox);
+  const api::Shape& shape = placement.shape;
+  co_return Answer<NodeInfo>{
+      .structured = {.version = CLOCHE_PLUGIN_VERSION,
+                     .backend = shape.backend,
+                     .isolation = placement.backend.isolation,
+                     .image = shape.image,
+                     .cpus = shape.cpus,
+                     .memory_mb = shape.memory_mb,
+                     .disk_mb = shape.disk_mb,
+                     .unenforced = placement.backend.unenforced,
+                     .egress = context.sandbox.egress.value_or(api::Egress()),
+                     .limits = context.limits}};
+}
+
+class SandboxTools : public tools::ToolPlugin {
+ public:
+  static constexpr auto kNeeds =
+      interfaces(api::toolbox::kInterface, api::commands::kInterface, api::files::kInterface);
+
+  explicit SandboxTools(const api::Setup& /*setup*/) {
+    offer(kCreateSandbox, create_sandbox);
+    offer(kDeleteSandbox, delete_sandbox);
+    offer(kExec, exec);
+    offer(kStartProcess, start_process);
+    offer(kListProcesses, list_processes);
+    offer(kReadLogs, read_logs);
+    offer(kKillProcess, kill_process);
+    offer(kReadFile, read_file);
+    offer(kWriteFile, write_file);
+    offer(kListDir, list_dir);
+    offer(kNodeInfo, node_info);
+  }
+};
+
+}  // namespace
+}  // namespace cloche::sandbox_tools
+
+CLOCHE_PLUGIN(cloche::sandbox_tools::SandboxTools);
