@@ -6,7 +6,7 @@
 
 namespace cloche::bench {
 
-// Throws unless it succeeds.
+// Drops its stdout. Throws unless it succeeds.
 void spawn_and_wait(const std::vector<std::string>& argv);
 
 }  // namespace cloche::bench
