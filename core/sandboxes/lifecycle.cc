@@ -7,8 +7,8 @@
 #include "cloche/host.h"
 #include "cloche/random.h"
 #include "core/sandboxes/egress.h"
-#include "core/sandboxes/validation.h"
 #include "libs/crypto/crypto.h"
+#include "libs/validation/validation.h"
 
 namespace cloche::core {
 namespace {

@@ -63,6 +63,7 @@ SandboxService::SandboxService(Config config, const Path& data_dir, Persistence 
   serve(api::sandboxes::kGet, &SandboxService::get);
   serve(api::sandboxes::kList, &SandboxService::list);
   serve(api::sandboxes::kLease, &SandboxService::lease);
+  serve(api::sandboxes::kLongestLease, &SandboxService::longest_lease);
   serve(api::sandboxes::kRemove, &SandboxService::remove);
   serve(api::sandboxes::kRemoveSelected, &SandboxService::remove_selected);
   serve(api::sandboxes::kGetEgress, &SandboxService::get_egress);
@@ -79,6 +80,10 @@ Task<api::Caller> SandboxService::authenticate(api::Credentials credentials) {
 Task<api::Shape> SandboxService::resolve(api::SandboxSpec spec) {
   Choice choice = co_await placement_.choose(spec);
   co_return std::move(choice.shape);
+}
+
+Task<api::Lease> SandboxService::longest_lease(api::Empty /*nothing*/) {
+  co_return api::Lease{.ttl_seconds = config_.limits.max_ttl_seconds.value_or(0)};
 }
 
 Task<api::Info> SandboxService::info(api::Caller caller) {

@@ -19,6 +19,7 @@ class SandboxService : public Plugin {
  private:
   Task<api::Caller> authenticate(api::Credentials credentials);
   Task<api::Shape> resolve(api::SandboxSpec spec);
+  Task<api::Lease> longest_lease(api::Empty nothing);
   Task<api::Info> info(api::Caller caller);
 
   Task<api::Sandbox> create(api::CreateCall request);

@@ -38,15 +38,4 @@ void validate(const api::CreateCall& create) {
   }
 }
 
-void require_mountable(const std::vector<api::Mount>& mounts, const api::BackendInfo& backend) {
-  for (const api::Mount& mount : mounts) {
-    const bool attachable = backend.capabilities.erofs_mounts && mount.erofs && !mount.writable;
-    if (!backend.capabilities.mounts && !attachable) {
-      throw Error(Code::kUnsupported,
-                  concat("the ", backend.name, " backend cannot share ", quote(mount.source),
-                         " with a sandbox; use --copy, or --backend namespace"));
-    }
-  }
-}
-
 }  // namespace cloche::core

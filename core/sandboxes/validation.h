@@ -11,6 +11,4 @@ inline constexpr std::size_t kMaxIdempotencyKeyBytes = 256;
 
 void validate(const api::CreateCall& create);
 
-void require_mountable(const std::vector<api::Mount>& mounts, const api::BackendInfo& backend);
-
 }  // namespace cloche::core

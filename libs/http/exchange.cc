@@ -88,6 +88,9 @@ Task<> Exchange::begin_stream(Fields fields, int status) {
   if (chunked_) {
     fields.emplace_back("Transfer-Encoding", "chunked");
   }
+  if (!request_->keep_alive) {
+    fields.emplace_back("Connection", "close");
+  }
 
   co_await allow_body();
   responded_ = true;

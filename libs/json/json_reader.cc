@@ -8,6 +8,7 @@
 #include <boost/json/src.hpp>
 
 #include "cloche/error.h"
+#include "cloche/json_writer.h"
 
 namespace cloche {
 namespace {
@@ -44,6 +45,28 @@ std::string_view type_of(const json::value& value) {
     return "number";
   }
   return value.is_bool() ? "boolean" : json::to_string(value.kind());
+}
+
+// Boost would write 8.5 as 8.5E0.
+void write(JsonWriter& out, const json::value& value) {
+  if (const json::object* object = value.if_object()) {
+    out.open('{');
+    for (const json::key_value_pair& pair : *object) {
+      out.key(pair.key());
+      write(out, pair.value());
+    }
+    out.close('}');
+  } else if (const json::array* array = value.if_array()) {
+    out.open('[');
+    for (const json::value& item : *array) {
+      write(out, item);
+    }
+    out.close(']');
+  } else if (value.is_double() && std::isfinite(value.get_double())) {
+    out.number(value.get_double());
+  } else {
+    out.literal(json::serialize(value));
+  }
 }
 
 }  // namespace
@@ -143,7 +166,9 @@ void JsonValue::check_range(double minimum, double maximum) const {
 }
 
 std::string JsonValue::dump() const {
-  return json::serialize(*value_);
+  JsonWriter out;
+  write(out, *value_);
+  return out.take();
 }
 
 void JsonValue::refuse(std::string_view complaint) const {

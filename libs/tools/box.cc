@@ -32,12 +32,18 @@ Task<Box> Box::create(api::ToolSandboxOrder order) {
 
 Task<Box> Box::named(api::ToolContext context, std::string id) {
   Box box(context.caller, std::move(id));
-  if (context.session && context.caller.admin) {
+  try {
     api::Sandbox sandbox = co_await box.get();
-    if (sandbox.labels[kSessionLabel] != *context.session) {
-      throw Error(Code::kNotFound, concat("this server did not make the sandbox ", quote(box.id()),
-                                          "; use one from create_sandbox"));
+    if (context.session && context.caller.admin &&
+        sandbox.labels[kSessionLabel] != *context.session) {
+      throw Error(Code::kNotFound, "this server did not make the sandbox " + quote(box.id()));
     }
+  } catch (const Error& error) {
+    if (error.code() != Code::kNotFound && error.code() != Code::kSandboxExpired) {
+      throw;
+    }
+    throw Error(error.code(), concat(error.what(), "; get a new one from create_sandbox, or from ",
+                                     "run_python_cell without a sandbox_id"));
   }
   co_return box;
 }

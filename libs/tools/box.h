@@ -16,6 +16,9 @@ class Output;
 
 inline constexpr const char* kSessionLabel = "cloche.session";
 
+// Explains, in a listing, a sandbox that a tool has made for its own use.
+inline constexpr const char* kRoleLabel = "cloche.role";
+
 // Tasks that its functions return borrow it.
 class Box {
  public:
@@ -24,7 +27,7 @@ class Box {
 
   static Task<Box> create(api::ToolSandboxOrder order);
 
-  // For an id that a model gave. Throws kNotFound if the sandbox is not its session's.
+  // For an id that a model gave. Throws kNotFound if the sandbox is gone, or not its session's.
   static Task<Box> named(api::ToolContext context, std::string id);
 
   [[nodiscard]] const std::string& id() const { return name_.id; }

@@ -44,11 +44,11 @@ std::string describe(const api::CommandResult& result) {
 
 std::string timeout_remedy(const Run& run, double timeout_seconds) {
   const double most = run.context.limits.max_timeout_seconds;
-  return concat("It was stopped after ", encode(timeout_seconds), " s. ",
-                timeout_seconds < most
-                    ? concat("Give a larger timeout_seconds, up to ", encode(most), ".")
-                    : "That is the most that the operator allows (--max-timeout), so split the "
-                      "work, or run it with start_process.");
+  return concat(
+      "It was stopped after ", encode(timeout_seconds), " s. ",
+      timeout_seconds < most
+          ? concat("Give a larger timeout_seconds, up to ", encode(most), ".")
+          : "That is the most that the operator allows (--max-timeout), so split the work.");
 }
 
 std::optional<std::string> remedy_for(api::Outcome outcome, const Run& run,

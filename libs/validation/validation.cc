@@ -39,6 +39,17 @@ void validate_env(const std::map<std::string, std::string>& env) {
   validate_size(total, kMaxEnvBytes, "\"env\"");
 }
 
+void require_mountable(const std::vector<api::Mount>& mounts, const api::BackendInfo& backend) {
+  for (const api::Mount& mount : mounts) {
+    const bool attachable = backend.capabilities.erofs_mounts && mount.erofs && !mount.writable;
+    if (!backend.capabilities.mounts && !attachable) {
+      throw Error(Code::kUnsupported,
+                  concat("the ", backend.name, " backend cannot share ", quote(mount.source),
+                         " with a sandbox; use --copy, or --backend namespace"));
+    }
+  }
+}
+
 void validate_path(const std::string& path, std::string_view what) {
   if (path.empty()) {
     throw Error(Code::kInvalidArgument, concat(what, " is empty"));

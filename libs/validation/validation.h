@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "cloche/api/common.h"
+#include "cloche/api/backend.h"
 
 namespace cloche {
 
@@ -27,6 +27,7 @@ void validate_name(const std::string& name, std::string_view kind);
 
 void validate_env(const std::map<std::string, std::string>& env);
 void validate_mounts(const std::vector<api::Mount>& mounts);
+void require_mountable(const std::vector<api::Mount>& mounts, const api::BackendInfo& backend);
 void validate_path(const std::string& path, std::string_view what);
 
 }  // namespace cloche

@@ -15,15 +15,22 @@ CopyPair split_copy(const std::string& text, std::size_t colon, std::string_view
   return {.from = text.substr(0, colon), .to = text.substr(colon + 1)};
 }
 
-api::Mount parse_mount(std::string text) {
+api::Mount parse_mount(const std::string& text) {
   const bool writable = text.ends_with(":rw");
-  if (writable || text.ends_with(":ro")) {
-    text.erase(text.rfind(':'));
+  const std::string pair =
+      writable || text.ends_with(":ro") ? text.substr(0, text.rfind(':')) : text;
+
+  const std::size_t colon = pair.rfind(':');
+  if (colon == 0 || colon == std::string::npos || pair[colon + 1] != '/') {
+    throw Error(Code::kInvalidArgument,
+                concat("--mount takes DIR:DST[:rw], with an absolute DST, not ", quote(text)));
   }
 
-  const CopyPair pair = split_copy(text, text.rfind(':'), "--mount");
-  check(::access(pair.from.c_str(), R_OK), "read ", quote(pair.from));
-  return {.source = std::filesystem::canonical(pair.from), .target = pair.to, .writable = writable};
+  const std::string source = pair.substr(0, colon);
+  check(::access(source.c_str(), R_OK), "read ", quote(source));
+  return {.source = std::filesystem::canonical(source),
+          .target = pair.substr(colon + 1),
+          .writable = writable};
 }
 
 }  // namespace

@@ -87,6 +87,15 @@ double parse_timeout(std::string_view text, std::string_view flag) {
   return timeout;
 }
 
+std::int64_t checked_output_limit(std::int64_t bytes) {
+  constexpr std::int64_t kLeast = 256;
+  constexpr std::int64_t kMost = std::int64_t{8} << 20;
+  if (bytes < kLeast || bytes > kMost) {
+    throw Error(Code::kInvalidArgument, concat("--max-output-bytes takes ", kLeast, " to ", kMost));
+  }
+  return bytes;
+}
+
 struct Mcp {
   void declare(Syntax& syntax) {
     flags.declare(syntax);
@@ -132,9 +141,11 @@ struct Mcp {
         .sandbox = flags.spec(env),
         .default_timeout_seconds = if_given(default_timeout, parse_timeout, "--default-timeout"),
         .max_timeout_seconds = if_given(max_timeout, parse_timeout, "--max-timeout"),
-        .max_output_bytes = max_output_bytes,
         .saves_files = output_dir.has_value()};
 
+    if (max_output_bytes) {
+      settings.max_output_bytes = checked_output_limit(*max_output_bytes);
+    }
     if (sandbox_backend) {
       const std::string backend = backend_for(*sandbox_backend);
       settings.sandbox.backend = settings.sandbox.backend.value_or(backend);

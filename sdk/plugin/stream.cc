@@ -135,10 +135,14 @@ Task<> LineReader::fill() {
 
 Task<bool> LineWriter::write(std::string line) {
   unsent_.append(line).push_back('\n');
+  co_await until_idle();
+  co_return co_await flush();
+}
+
+Task<> LineWriter::until_idle() {
   while (waiting_) {
     co_await done_waiting_.wait();
   }
-  co_return co_await flush();
 }
 
 Task<bool> LineWriter::flush() {

@@ -21,7 +21,8 @@ bool mentions(std::string_view complaint, std::string_view phrase) {
 }  // namespace
 
 api::SandboxSpec Builder::spec_for(const api::ToolContext& context, const Config& config) {
-  const api::SandboxSpec& scripts = context.sandbox;
+  api::SandboxSpec scripts = context.sandbox;
+  scripts.labels[tools::kRoleLabel] = "python-builder";
   return {.image = scripts.image,
           .backend = config.builder_backend ? config.builder_backend : scripts.backend,
           .min_isolation = scripts.min_isolation,
@@ -82,12 +83,10 @@ std::string Builder::uv_program() const {
 }
 
 api::Command Builder::command_for(std::vector<std::string> argv) const {
-  // Bytecode is made ahead because scripts cannot write it, and must not depend on times of files.
   api::Command command{.argv = std::move(argv),
                        .cwd = "/",
                        .env = {{"NO_COLOR", "1"},
-                               {"PYC_INVALIDATION_MODE", "UNCHECKED_HASH"},
-                               {"UV_COMPILE_BYTECODE_TIMEOUT", "0"},
+
                                {"UV_HTTP_TIMEOUT", "300"},
                                {"UV_NO_CONFIG", "1"},
                                {"UV_PYTHON_INSTALL_BIN", "0"}},

@@ -107,6 +107,12 @@ void explain(const CellRecord& record, const std::string& timeout_remedy,
     result.notes.emplace_back("Name the package that has that module in `dependencies`.");
   }
 
+  if (record.end.raised && record.end.raised->name == "SyntaxError" &&
+      record.end.raised->text.find("pip install") != std::string::npos) {
+    result.notes.emplace_back(
+        "Cells are plain Python, without % or !. Name packages in `dependencies`.");
+  }
+
   result.state_lost |= record.restarted || record.end.lost;
   answer.is_error = record.end.timed_out || record.end.lost;
 }

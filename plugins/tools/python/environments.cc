@@ -69,12 +69,17 @@ Task<> install_packages(const Builder& builder, const Layers& layers, const Laye
       draft.target()};
   co_await builder.uv(create, "make a virtual environment");
 
-  std::vector<std::string> install{"pip", "install", "--compile-bytecode",
-                                   "--python=" + draft.target()};
+  std::vector<std::string> install{"pip", "install", "--python=" + draft.target()};
   install.insert(install.end(), needs.uv_options.begin(), needs.uv_options.end());
   install.emplace_back("--");
   install.insert(install.end(), needs.requirements.begin(), needs.requirements.end());
   co_await builder.uv(install, "install the dependencies");
+
+  // Scripts cannot write bytecode, so it is made here, in a form that ignores the times of files.
+  // Not by uv: it would start the new environment's Python, which runs the .pth files of packages.
+  std::vector<std::string> compile{interpreter, "-I", "-S", "-m", "compileall", "-qq", "-j0"};
+  compile.insert(compile.end(), {"--invalidation-mode=unchecked-hash", draft.target() + "/lib"});
+  co_await builder.ask(compile);
   co_await layers.pull(builder.box(), draft);
 }
 

@@ -6,6 +6,7 @@
 #include "cloche/api/images.h"
 #include "cloche/api/ports.h"
 #include "cloche/environment.h"
+#include "cloche/host.h"
 #include "libs/tools/content.h"
 #include "plugins/tools/python/cells.h"
 #include "plugins/tools/python/scripts.h"
@@ -27,6 +28,11 @@ Config completed(Config config, const Path& config_dir) {
   } else if (config.uv_path) {
     config.uv_path = config_dir / *config.uv_path;
     check(::access(config.uv_path->c_str(), R_OK), "read the uv at ", quote(*config.uv_path));
+  }
+
+  if (config.index_url && config.index_url->find("://") == std::string::npos) {
+    throw Error(Code::kInvalidArgument,
+                concat("the package index must be a URL, not ", quote(*config.index_url)));
   }
 
   try {
@@ -85,10 +91,19 @@ class PythonTools : public tools::ToolPlugin {
   }
 
  private:
-  // What stops the warming will stop the first script too, and is reported then.
   Task<> attend(api::ToolContext context) {
-    co_await and_then(all_of(quietly(scripts_.warm_up(context)), until_stopped()),
-                      forget(context.session.value()));
+    co_await and_then(all_of(warm_up(context), until_stopped()), forget(context.session.value()));
+  }
+
+  // A model would meet the same failure at its first script, but the operator can mend it.
+  Task<> warm_up(const api::ToolContext& context) {
+    try {
+      co_await scripts_.warm_up(context);
+    } catch (const Error& error) {
+      if (error.code() != Code::kCancelled) {
+        log(CLOCHE_LOG_WARNING, "cannot prepare for scripts: ", error.what());
+      }
+    }
   }
 
   Task<> forget(std::string session) {

@@ -157,6 +157,7 @@ Task<Launch> Scripts::launch_for(const api::ToolContext& context, const Environm
   Launch launch{.order = {.context = context, .mounts = mounting.mounts, .ahead = true},
                 .python = environment.python(),
                 .versions = {environment.image_digest}};
+  launch.order.context.sandbox.labels[tools::kRoleLabel] = "python-script";
   for (const LayerPtr& layer : environment.layers()) {
     launch.versions.push_back(layer->id);
   }

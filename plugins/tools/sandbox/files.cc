@@ -87,8 +87,10 @@ class FileReader {
 
     const std::int64_t tail_start = std::max(head_end, end - limit_ / 2);
     const std::string tail = co_await box_->read_file(file_.path, tail_start, end - tail_start);
-    co_return concat(head, "\n[... ", tail_start - head_end, " bytes cut; read them at offset ",
-                     head_end, " ...]\n", whole_characters(tail));
+    const std::string_view shown = whole_characters(tail);
+    const std::int64_t cut = tail_start + (shown.data() - tail.data()) - head_end;
+    co_return concat(head, "\n[... ", cut, " bytes cut; read them at offset ", head_end, " ...]\n",
+                     shown);
   }
 
   const Box* box_;

@@ -1,5 +1,7 @@
 #include "plugins/tools/toolbox/session.h"
 
+#include <algorithm>
+
 #include "cloche/host.h"
 #include "cloche/random.h"
 #include "libs/tools/box.h"
@@ -12,7 +14,7 @@ constexpr std::int64_t kMaxPage = 1000;
 
 }  // namespace
 
-Session::Session(api::Caller caller, Settings settings, Fd errands)
+Session::Session(api::Caller caller, Settings settings, Fd errands, api::Lease longest)
     : id_(random_name()),
       settings_(std::move(settings)),
       renews_leases_(caller.admin && !settings_.context.sandbox.ttl_seconds),
@@ -21,7 +23,11 @@ Session::Session(api::Caller caller, Settings settings, Fd errands)
   context.caller = std::move(caller);
   context.session = id_;
   context.sandbox.labels[tools::kSessionLabel] = id_;
-  context.sandbox.ttl_seconds = context.sandbox.ttl_seconds.value_or(kLeaseSeconds);
+
+  if (!context.sandbox.ttl_seconds) {
+    context.sandbox.ttl_seconds =
+        longest.ttl_seconds == 0 ? kLeaseSeconds : std::min(kLeaseSeconds, longest.ttl_seconds);
+  }
 }
 
 void Session::open(const std::set<std::string>& providers) {
@@ -79,14 +85,15 @@ Task<> Session::take_reports() {
 }
 
 Task<> Session::renew_leases() const {
+  const double ttl_seconds = settings_.context.sandbox.ttl_seconds.value_or(kLeaseSeconds);
   while (true) {
-    co_await sleep_for(seconds(kLeaseSeconds / 4));
+    co_await sleep_for(seconds(ttl_seconds / 4));
 
     for (api::SelectCall selection = own_sandboxes(); selection.cursor;) {
       const api::SandboxPage page = co_await call(api::sandboxes::kList, selection);
       for (const api::Sandbox& sandbox : page.sandboxes) {
         const tools::Box box(selection.caller, sandbox.id);
-        co_await quietly(box.lease(kLeaseSeconds));
+        co_await quietly(box.lease(ttl_seconds));
       }
       selection.cursor = page.next_cursor;
     }

@@ -81,7 +81,7 @@ std::string Settings::describe() const {
   const api::ToolLimits& limits = context.limits;
   return concat(shared.empty() ? "No files of the user's are shared with the sandbox."
                                : concat("The user's files are at: ", join(shared, ", "), "."),
-                " Python's output folder is ", context.output_folder, ". ",
+                " The output folder of Python scripts and cells is ", context.output_folder, ". ",
                 describe_network(context.sandbox.egress.value_or(api::Egress())), " Timeouts are ",
                 encode(limits.default_timeout_seconds), " s by default, and ",
                 encode(limits.max_timeout_seconds), " s at most.");

@@ -4,11 +4,36 @@
 
 #include "cloche/plugin.h"
 #include "libs/tools/box.h"
+#include "libs/validation/validation.h"
 #include "plugins/tools/toolbox/catalogue.h"
 #include "plugins/tools/toolbox/session.h"
 
 namespace cloche::toolbox {
 namespace {
+
+// A first look at the backends may boot a VM, which a client's first request must not wait for.
+constexpr auto kPlacementLimit = std::chrono::milliseconds(250);
+
+Task<> check_placement(const Settings& settings) {
+  const tools::Placement placement = co_await tools::Placement::of(settings.context.sandbox);
+  require_mountable(settings.mounts, placement.backend);
+}
+
+// So that a wrong flag fails now, before a person, and not later, before a model.
+Task<> check_early(const Settings& settings) {
+  if (const auto& egress = settings.context.sandbox.egress) {
+    const api::EgressRequest request{.egress = *egress};
+    co_await call(api::egress::kAdmit, request);
+  }
+
+  try {
+    co_await within(kPlacementLimit, "", check_placement(settings));
+  } catch (const Error& error) {
+    if (error.code() != Code::kInternal) {
+      throw;
+    }
+  }
+}
 
 class Toolbox : public Plugin {
  public:
@@ -80,15 +105,11 @@ class Toolbox : public Plugin {
     Fds errands = take_descriptors(fds, 1);
     Settings settings(config_, order.settings);
     catalogue_.require_toolsets(settings.toolsets);
+    co_await check_early(settings);
 
-    // So that a wrong flag fails now, before a person, and not later, before a model.
-    if (const auto& egress = settings.context.sandbox.egress) {
-      const api::EgressRequest request{.egress = *egress};
-      co_await call(api::egress::kAdmit, request);
-    }
-
-    const auto session =
-        std::make_shared<Session>(order.caller, std::move(settings), std::move(errands[0]));
+    const api::Lease longest = co_await call(api::sandboxes::kLongestLease, kNothing);
+    const auto session = std::make_shared<Session>(order.caller, std::move(settings),
+                                                   std::move(errands[0]), longest);
     sessions_[session->id()] = session;
 
     const api::ToolClient client{.caller = order.caller, .agent = true, .session = session->id()};

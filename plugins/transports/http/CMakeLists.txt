@@ -9,6 +9,6 @@ set_source_files_properties(routes.cc PROPERTIES COMPILE_OPTIONS -O1)
 
 cloche_add_plugin(http
   SOURCES http.cc preview.cc router.cc
-  LIBRARIES cloche-http-routes
+  LIBRARIES cloche-http-routes cloche-validation
   CONFIG_NAMESPACE cloche::http_api)
 add_dependencies(cloche-plugin-http cloche-openapi)

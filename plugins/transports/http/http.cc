@@ -4,6 +4,7 @@
 #include "cloche/plugin.h"
 #include "libs/http/server.h"
 #include "libs/http/tcp.h"
+#include "libs/validation/validation.h"
 #include "plugins/transports/http/config.schema.h"
 #include "plugins/transports/http/preview.h"
 #include "plugins/transports/http/router.h"
@@ -63,6 +64,7 @@ class HttpTransport : public Plugin {
         preview_server_(
             options(config, [this](auto& exchange) { return serve_preview(exchange, site_); }),
             tasks()) {
+    validate_mounts(site_.mounts);
     if (config.listen.starts_with(kUnixScheme)) {
       const Path path = Path(setup.config_dir) / config.listen.substr(kUnixScheme.size());
       remove_if_stale(path);

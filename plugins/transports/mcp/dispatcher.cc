@@ -8,6 +8,7 @@ namespace cloche::mcp {
 namespace {
 
 constexpr std::size_t kMaxUnderWay = 4096;
+constexpr std::size_t kMaxBatch = 64;
 
 Outcome refusal(const RpcError& error, const std::optional<RawJson>& id = std::nullopt) {
   return {.response = error.response(id), .error = error.code(), .was_request = true};
@@ -22,10 +23,11 @@ RpcError translate(const Error& error) {
 }  // namespace
 
 Task<Outcome> Dispatcher::handle(std::string text, Peer& peer) {
+  replace_lone_surrogates(text);
   try {
     if (trim(text).starts_with('[') && peer.revision) {
       auto messages = decode<std::vector<RawJson>>(text);
-      if (!messages.empty() && messages.size() <= kMaxUnderWay) {
+      if (!messages.empty()) {
         return handle_batch(std::move(messages), peer);
       }
     }
@@ -35,6 +37,11 @@ Task<Outcome> Dispatcher::handle(std::string text, Peer& peer) {
 }
 
 Task<Outcome> Dispatcher::handle_batch(std::vector<RawJson> messages, Peer& peer) {
+  if (messages.size() > kMaxBatch) {
+    co_return refusal(
+        {RpcCode::kInvalidRequest, concat("a batch holds at most ", kMaxBatch, " messages")});
+  }
+
   std::vector<Outcome> outcomes(messages.size());
   std::vector<Task<>> work;
   work.reserve(messages.size());

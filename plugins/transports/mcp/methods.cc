@@ -10,8 +10,7 @@ namespace {
 
 constexpr const char* kCapabilities = R"({"tools":{}})";
 constexpr const char* kInstructions =
-    "These tools run code in Linux sandboxes that are cut off from the user's machine, so code "
-    "that nobody has read is safe to run. A sandbox sees only the files and hosts that the "
+    "These tools run code in Linux sandboxes. A sandbox sees only the files and hosts that the "
     "operator has shared, which the tools' descriptions list.";
 
 // The tools do not change while a node runs, but it may be restarted with others.

@@ -10,6 +10,8 @@ namespace {
 
 using Members = std::map<std::string, RawJson>;
 
+constexpr std::size_t kEscapeSize = 6;
+
 Members members_of(std::string_view text) {
   try {
     if (trim(without_byte_order_mark(text)).starts_with('{')) {
@@ -26,7 +28,28 @@ bool is_string(const RawJson& value) {
   return value.text.starts_with('"');
 }
 
+// Whether the escape at `place` is \uD and then one of `digits`.
+bool is_surrogate(std::string_view json, std::size_t place, std::string_view digits) {
+  const std::string_view escape = json.substr(place, kEscapeSize);
+  return escape.size() == kEscapeSize &&
+         (escape.starts_with("\\ud") || escape.starts_with("\\uD")) &&
+         digits.find(escape[3]) != std::string_view::npos;
+}
+
 }  // namespace
+
+void replace_lone_surrogates(std::string& json) {
+  constexpr std::string_view kHigh = "89abAB";
+  constexpr std::string_view kLow = "cdefCDEF";
+
+  for (std::size_t place = 0; (place = json.find('\\', place)) != std::string::npos; place += 2) {
+    if (is_surrogate(json, place, kHigh) && is_surrogate(json, place + kEscapeSize, kLow)) {
+      place += kEscapeSize;
+    } else if (is_surrogate(json, place, kHigh) || is_surrogate(json, place, kLow)) {
+      json.replace(place, kEscapeSize, "\\uFFFD");
+    }
+  }
+}
 
 bool has_handshake(std::string_view revision) {
   return std::ranges::count(std::span(kRevisions).subspan(1), revision) > 0;

@@ -44,6 +44,10 @@ class RpcError : public std::runtime_error {
   std::optional<RawJson> data_;
 };
 
+// A model's text may be cut inside an emoji. The parser would refuse the whole message, and the
+// client would wait for ever for an answer with its id.
+void replace_lone_surrogates(std::string& json);
+
 struct Request {
   // Fills in as much as it can before it throws RpcError. A response leaves `method` empty.
   void parse(std::string_view text);

@@ -41,6 +41,7 @@ class Stream {
   Task<> converse() {
     LineReader reader(socket_);
     for (bool more = true; more;) {
+      co_await writer_.until_idle();  // Or a client that never reads would fill our memory.
       more = co_await take_line(reader);
     }
     throw Error(Code::kCancelled, "the client has gone");
@@ -68,7 +69,7 @@ class Stream {
     } else if (line && line->starts_with(kErrandMark)) {
       co_await errand_writer_.write(line->substr(1));
     } else if (line && !trim(*line).empty()) {
-      requests_.spawn(respond(*line));
+      requests_.spawn(respond(std::string(trim(*line))));
     }
     co_return line.has_value();
   }

@@ -18,6 +18,13 @@ constexpr int kInternalError = 500;
 // The last revision whose clients send no header.
 constexpr const char* kSilentRevision = "2025-03-26";
 
+// No session is stored, so its id holds the revision for those clients.
+std::string revision_of(const api::HttpRequest& http) {
+  const std::string session = header(http, kSessionHeader).value_or("");
+  const std::string agreed = session.substr(0, session.find('.'));
+  return header(http, kVersionHeader).value_or(has_handshake(agreed) ? agreed : kSilentRevision);
+}
+
 Task<> send_whole(int socket, api::HttpHead head, std::string body) {
   head.headers["content-length"] = concat(body.size());
   if (!body.empty()) {
@@ -52,8 +59,7 @@ class Post {
     peer_.notify = [this](const std::string& message) { return notify(message); };
     peer_.vet = [this](const Request& request) { return vet(request); };
 
-    if (const std::string revision = header(http, kVersionHeader).value_or(kSilentRevision);
-        has_handshake(revision)) {
+    if (const std::string revision = revision_of(http); has_handshake(revision)) {
       peer_.revision = revision;
       if (const auto session = header(http, kSessionHeader)) {
         peer_.scope = encode(http.caller) + *session;
@@ -74,7 +80,7 @@ class Post {
                                      ? status_of(outcome.error, peer_.revision.has_value())
                                      : kAccepted};
     if (begins_session_ && !outcome.error) {
-      head.headers["Mcp-Session-Id"] = random_name();
+      head.headers["Mcp-Session-Id"] = concat(peer_.revision.value_or(""), ".", random_name());
     }
     co_await send_whole(socket_, head, outcome.response.value_or(""));
   }

@@ -1,5 +1,7 @@
 #include "plugins/transports/mcp/tool_call.h"
 
+#include <sys/socket.h>
+
 #include "cloche/call.h"
 #include "cloche/concurrency.h"
 #include "cloche/stream.h"
@@ -16,13 +18,20 @@ class ProgressRelay {
     const Fd source = open_channel(theirs);
 
     api::ToolResult result;
-    co_await guarded(all_of(keep(call(api::toolbox::kCall, use, std::move(theirs)), result),
-                            pass_on(source.get())),
-                     keep_beating());
+    Task<> work = keep(call(api::toolbox::kCall, use, std::move(theirs)), result);
+    co_await guarded(
+        all_of(and_then(std::move(work), end_reports(source.get())), pass_on(source.get())),
+        keep_beating());
     co_return result;
   }
 
  private:
+  // A plugin may have forgotten to close its end. What it has sent can still be read.
+  static Task<> end_reports(int source) {
+    ::shutdown(source, SHUT_RD);
+    co_return;
+  }
+
   Task<> pass_on(int source) {
     LineReader reader(source);
     for (auto line = co_await reader.next(); line; line = co_await reader.next()) {

@@ -80,10 +80,11 @@ void add_disks(Arguments& arguments, const QemuMachine& machine) {
 
 // A clone keeps the size that its golden saw, so an empty drive is larger than any that is used.
 void add_spare_drives(Arguments& arguments, const QemuMachine& machine) {
+  constexpr std::int64_t kEmptyBytes = std::int64_t{1} << 40;
   for (std::size_t index = 0; index < kSpareDrives; ++index) {
     const std::string content = index < machine.drives.size()
                                     ? "driver=raw," + file_options(machine.drives[index])
-                                    : "driver=null-co,read-zeroes=on,size=1T";
+                                    : concat("driver=null-co,read-zeroes=on,size=", kEmptyBytes);
     arguments.add("-blockdev", "node-name=spare", index, ",read-only=on,", content);
     arguments.add("-device", "virtio-blk-device,num-queues=1,drive=spare", index);
   }

@@ -2,7 +2,8 @@
 
 Usage: cloche_cell.py CONTROL_FD OUTPUT_FOLDER
 
-The control socket gives a CellOrder a line, and gets displays and then the end, as CellEvents.
+The control socket gives a line for each cell, with its code and the environments to add. It gets
+displays and then the end, as CellEvents.
 """
 
 from __future__ import annotations
@@ -38,7 +39,7 @@ class Interpreter:
         self.output_folder = output_folder
         self.files = self.scan_output()
         self.module = types.ModuleType("__main__")
-        self.environments: set[str] = set()
+        self.paths_of: dict[str, list[str]] = {}
         self.count = 0
         self.interruptible = False
         self.loop: Any = None
@@ -62,8 +63,8 @@ class Interpreter:
         try:
             try:
                 self.interruptible = True
-                if "environment" in order:
-                    self.add_environment(order["environment"])
+                for folder in order["environments"]:
+                    self.prefer(folder)
                 value = self.evaluate(order["code"])
                 if value is not None:
                     self.module.__dict__["_"] = value
@@ -113,22 +114,24 @@ class Interpreter:
         finally:
             task.cancel()
 
-    def add_environment(self, folder: str) -> None:
+    def prefer(self, environment: str) -> None:
         """Its packages go before those that are there, and after the standard library."""
-        if folder in self.environments:
-            return
-
-        for packages in glob.glob(f"{folder}/lib/*/site-packages"):
+        packages = glob.glob(f"{environment}/lib/*/site-packages")[0]
+        if environment not in self.paths_of:
             known = len(sys.path)
             site.addsitedir(packages)
-            added, sys.path[known:] = sys.path[known:], []
-            first = next((i for i, path in enumerate(sys.path) if path.endswith("-packages")), known)
-            sys.path[first:first] = added
-            cloche_setting.prepend("PYTHONPATH", packages)
+            self.paths_of[environment] = sys.path[known:]
 
+        own = self.paths_of[environment]
+        rest = [path for path in sys.path if path not in own]
+        first = next((i for i, path in enumerate(rest) if path.endswith("-packages")), len(rest))
+        sys.path[:] = rest[:first] + own + rest[first:]
         importlib.invalidate_caches()
-        self.environments.add(folder)
-        os.environ["PATH"] += f"{os.pathsep}{folder}/bin"
+
+        # Its programs, too, but `python3` stays the one that runs cells.
+        cloche_setting.prepend("PYTHONPATH", packages)
+        cloche_setting.prepend("PATH", f"{environment}/bin")
+        cloche_setting.prepend("PATH", os.path.dirname(sys.executable))
 
     def display(self, *values: object) -> None:
         for value in values:

@@ -128,12 +128,12 @@ class Cell:
         if text := stream.read(size):
             self.send({stream.name: text})
 
-    def run(self, order: bytes) -> str | None:
+    def run(self, order: dict[str, Any]) -> str | None:
         """Says why the interpreter ended, if it did."""
         self.send({"began": True})
-        self.deadline = time.monotonic() + json.loads(order)["timeout_seconds"]
+        self.deadline = time.monotonic() + order["timeout_seconds"]
         with contextlib.suppress(OSError):
-            self.child.control.sendall(order)
+            self.child.control.sendall(json.dumps(order).encode() + b"\n")
 
         end = None
         while end is None:
@@ -190,6 +190,10 @@ class Kernel:
         self.child = Child(output_folder)
         self.untold: str | None = None
 
+        # All that cells have asked for, the latest last, and those that the child has yet to add.
+        self.environments: list[str] = []
+        self.pending: list[str] = []
+
         # What threads and other processes printed between cells.
         self.backlog = {"stdout": "", "stderr": ""}
 
@@ -207,10 +211,10 @@ class Kernel:
     def take_turn(self, connection: socket.socket) -> None:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         with connection.makefile("rb") as lines:
-            order = lines.readline()
+            line = lines.readline()
 
         # Its caller may have left while it waited.
-        if not order.endswith(b"\n") or select.select([connection], [], [], 0)[0]:
+        if not line.endswith(b"\n") or select.select([connection], [], [], 0)[0]:
             return
 
         if self.child.process.poll() is not None:
@@ -224,11 +228,18 @@ class Kernel:
                 cell.send({name: text})
                 self.backlog[name] = ""
 
+        order = json.loads(line)
+        if folder := order.get("environment"):
+            self.environments = [*(one for one in self.environments if one != folder), folder]
+            self.pending.append(folder)
+        order["environments"], self.pending = self.pending, []
+
         if lost := cell.run(order):
             self.replace_child(None if cell.has_caller else lost)
 
     def replace_child(self, untold: str | None) -> None:
         self.untold = untold
+        self.pending = list(self.environments)
         self.child = Child(self.output_folder)
 
 

@@ -11,7 +11,10 @@ notebook: object = None
 
 
 def prepend(variable: str, folder: str) -> None:
-    os.environ[variable] = os.pathsep.join(filter(None, [folder, os.environ.get(variable)]))
+    others = [
+        one for one in os.environ.get(variable, "").split(os.pathsep) if one and one != folder
+    ]
+    os.environ[variable] = os.pathsep.join([folder, *others])
 
 
 def prepare(output_folder: str) -> None:

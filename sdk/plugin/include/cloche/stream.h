@@ -71,6 +71,9 @@ class LineWriter {
   // line.
   Task<bool> write(std::string line);
 
+  // Waits until no line waits for the reader.
+  Task<> until_idle();
+
  private:
   Task<bool> flush();
 
