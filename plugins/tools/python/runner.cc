@@ -12,6 +12,9 @@ constexpr int kExitTimedOut = 124;
 constexpr std::size_t kComplaintBytes = 1000;
 constexpr auto kStartLimit = std::chrono::minutes(2);
 
+// Runners come and go as a script ends. They wait this long, so that its answer goes out first.
+constexpr auto kDeference = std::chrono::milliseconds(1);
+
 }  // namespace
 
 std::string Launch::key() const {
@@ -37,11 +40,17 @@ Task<> Runner::live(std::shared_ptr<Runner> self, Launch launch, const Environme
 
   // Until then, its output folder may be wanted.
   if (self->box_) {
-    co_await and_then(until_stopped(), self->box_->discard());
+    co_await and_then(until_stopped(), self->clear_away());
   }
 }
 
+Task<> Runner::clear_away() const {
+  co_await sleep_for(kDeference);
+  co_await box().discard();
+}
+
 Task<> Runner::set_up_and_serve(const Launch& launch, const Environments& environments) {
+  co_await sleep_for(kDeference);
   const tools::Box& box = box_.emplace(co_await tools::Box::create(launch.order));
   co_await environments.push_modules(box);
 

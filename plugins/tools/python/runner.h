@@ -42,6 +42,7 @@ class Runner {
  private:
   static Task<> live(std::shared_ptr<Runner> self, Launch launch, const Environments& environments);
   Task<> set_up_and_serve(const Launch& launch, const Environments& environments);
+  [[nodiscard]] Task<> clear_away() const;
   Task<> await_greeting();
   Task<> feed(std::string request);
   Task<> until_ended();

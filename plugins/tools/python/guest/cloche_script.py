@@ -3,9 +3,10 @@
 Usage: cloche_script.py OUTPUT_FOLDER
 
 It prints one byte when it is ready. Then stdin gives "r" to run or "c" to check, and the script.
-Each sandbox pays for what this imports, so that is nothing but what Python has loaded anyway.
+Each sandbox pays for what this imports, so that is nothing that has to be read from a file.
 """
 
+import gc
 import os
 import sys
 
@@ -51,6 +52,9 @@ def run(source: str) -> None:
 
 def main() -> None:
     cloche_setting.prepare(sys.argv[1])
+
+    # What is loaded by now need not be searched for garbage at exit, which halves its cost.
+    gc.freeze()
 
     # Tracebacks, inspect and multiprocessing all want a real file.
     with open(SCRIPT, "wb") as file:
