@@ -52,6 +52,8 @@ SOUND = {
     "gitCheckout": ({}, {"ref": "old"}),
     "gitPull": ({}, {}),
     "gitPush": ({}, {}),
+    "callTool": ({}, {}),
+    "postMcpMessage": ({}, {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}),
 }
 
 
@@ -68,6 +70,8 @@ class Stage:
 
         if operation.tags[0] in HAS_A_REPOSITORY:
             self.box.output(FURNITURE)
+        if operation.tags[0] == "tools":
+            self.names["name"] = "node_info"
         if "{process_id}" in operation.path:
             kind = operation.path.split("/")[4]
             self.names["process_id"] = self.box.post(kind, **NEW_PROCESSES[kind]).ok(201)["id"]

@@ -13,6 +13,9 @@ from harness.waiting import PATIENCE
 # Their replies never end.
 ENDLESS = {"attachProcess", "watchFiles", "joinTerminal", "connectPort", "connectLanguageServer"}
 
+# As MCP allows, these get 405.
+REFUSED = {"openMcpStream", "endMcpSession"}
+
 SETTINGS = """
 seed = 3
 hooks = "api.fuzzing"
@@ -95,4 +98,4 @@ def test_generated_requests_get_only_the_replies_described(site, home, document)
     # Or else the schemas of their replies were never put to the test.
     outcomes = [line.split() for line in replies.read_text().splitlines()]
     succeeded = {operation for operation, status in outcomes if status.startswith("2")}
-    assert succeeded >= set(operation_ids(document)) - ENDLESS - {"getOpenApi"}
+    assert succeeded >= set(operation_ids(document)) - ENDLESS - REFUSED - {"getOpenApi"}

@@ -11,7 +11,7 @@ from harness.users import IS_ROOT
 COMMANDS = [
     *("run", "exec", "shell", "create", "ls", "rm", "usage", "cp", "file", "watch", "search"),
     *("replace", "process", "session", "git", "port", "preview", "lsp", "egress"),
-    *("serve", "plugins", "doctor", "bench"),
+    *("mcp", "call", "serve", "plugins", "doctor", "bench"),
 ]
 GROUPS = {
     "file": ["read", "write", "stat", "ls", "mkdir", "mv", "rm"],

@@ -8,16 +8,21 @@ from harness.machines import write_config
 from harness.site import install
 from plugins.support import statuses
 
+ON_THE_TOOLBOX = dict.fromkeys(("mcp", "python", "sandbox-tools"), "toolbox/1")
+ON_A_BACKEND = {"pool": "backend/1", "toolbox": "backend/1", **ON_THE_TOOLBOX}
+
 # For each plugin: those that cannot run without it, and what their reason names.
 DEPENDENTS = {
     "guest-client": {
         **dict.fromkeys(("egress-proxy", "microvm", "namespace"), "guest/1"),
         **dict.fromkeys(("git", "language-servers"), "commands/1"),
-        "pool": "backend/1",
+        **ON_A_BACKEND,
     },
-    "images": {"microvm": "images/1", "namespace": "images/1", "pool": "backend/1"},
+    "images": {"microvm": "images/1", "namespace": "images/1", **ON_A_BACKEND},
     "serial": {"microvm": '"serial"'},
     "unix": {"namespace": '"unix"'},
+    "toolbox": ON_THE_TOOLBOX,
+    **{name: {} for name in ("mcp", "python", "sandbox-tools")},
     **{name: {} for name in ("http", "microvm", "namespace", "pool", "vsock")},
     **{name: {} for name in ("git", "language-servers", "allowlist", "egress-proxy")},
     **{name: {} for name in ("secrets-env", "secrets-file", "secrets-vault")},
@@ -62,7 +67,7 @@ def test_only_what_requires_it_is_skipped(without, complete, home, name):
             assert plugin["state"] == complete[other]["state"]
 
 
-@pytest.mark.parametrize("name", ["egress-proxy", "microvm", "pool", "serial", "vsock"])
+@pytest.mark.parametrize("name", ["egress-proxy", "microvm", "pool", "serial", "toolbox", "vsock"])
 def test_namespaces_work_without_it(without, home, name):
     assert run_on(without(name), home, "namespace").stdout == b"works\n"
 
@@ -89,3 +94,10 @@ def test_using_its_feature_says_what_is_missing(without, home, name, backend, wo
     result = run_on(without(name), home, backend)
     assert (result.returncode, result.stdout) == (125, b"")
     assert words in result.stderr
+
+
+@pytest.mark.parametrize("name", ["mcp", "toolbox"])
+def test_the_mcp_server_says_what_is_missing(without, home, name):
+    result = without(name).run(["mcp"], home)
+    assert (result.returncode, result.stdout) == (1, b"")
+    assert b"mcp/1" in result.stderr
