@@ -5,6 +5,7 @@
 
 #include "cloche/api/ports.h"
 #include "cloche/stream.h"
+#include "plugins/tools/python/runner.h"
 
 namespace cloche::python {
 namespace {
@@ -121,9 +122,9 @@ Task<> start_kernel(const tools::Box& box, std::string interpreter, std::string 
       .timeout_seconds = kStartSeconds};
   const api::CommandResult result = co_await box.operate(api::commands::kExec, command);
   if (result.exit_code != 0) {
-    throw Error(Code::kUnsupported,
-                concat("cannot start Python in the sandbox (exit code ", result.exit_code,
-                       "): ", quote(trim(result.error_output))));
+    std::string complaint;
+    append_to_tail(complaint, result.error_output, kComplaintBytes);
+    throw start_failure(result.exit_code, complaint);
   }
 }
 

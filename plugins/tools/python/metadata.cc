@@ -41,6 +41,11 @@ bool starts_block(std::string_view line) {
          !scanner.take_while(concat(kAlphanumerics, "-")).empty() && scanner.rest().empty();
 }
 
+bool nearly_starts_script(std::string_view line) {
+  return line != kScriptStart && line.find("///") != std::string_view::npos &&
+         split(line, "# \t/") == Lines{"script"};
+}
+
 Block block_between(const Lines& lines, std::size_t start, std::size_t end) {
   Block block{.line = start + 1};
   for (std::size_t index = start + 1; index < end; ++index) {
@@ -57,6 +62,10 @@ std::optional<Block> find_block(const Lines& lines, std::vector<std::string>& wa
   std::optional<Block> found;
   std::size_t next = 0;
   for (std::size_t start = 0; start < lines.size(); start = std::max(start + 1, next)) {
+    if (warnings.empty() && nearly_starts_script(lines[start])) {
+      warnings.push_back(concat("The block at line ", start + 1,
+                                " was ignored: its first line must be exactly \"# /// script\"."));
+    }
     if (!starts_block(lines[start])) {
       continue;
     }
@@ -232,7 +241,7 @@ Metadata Metadata::read(std::string_view script) {
   constexpr std::size_t kMaxBlockBytes = std::size_t{16} << 10;
 
   Metadata metadata;
-  if (script.find(kScriptStart) == std::string_view::npos) {
+  if (script.find("///") == std::string_view::npos) {
     return metadata;
   }
 

@@ -1,6 +1,5 @@
 #include "plugins/tools/python/output_files.h"
 
-#include <algorithm>
 #include <map>
 
 #include "cloche/files.h"
@@ -51,6 +50,8 @@ class Collector {
         const std::string bytes = co_await box_->read_file(folder_ / file.name, 0, file.size);
         bytes_left_ -= file.size;
         file.returned = take(file, bytes);
+      } else if (!file.saved_to) {
+        left_some_ = true;
       }
     } catch (const Error& error) {
       if (error.code() == Code::kCancelled) {
@@ -60,6 +61,8 @@ class Collector {
     }
     result_->files.push_back(std::move(file));
   }
+
+  [[nodiscard]] bool left_some() const { return left_some_; }
 
  private:
   // A model reads pictures and some text. Other bytes are of use only to a user who lacks the file.
@@ -90,6 +93,7 @@ class Collector {
   OutputFiles* result_;
   std::int64_t text_left_;
   std::int64_t bytes_left_ = kMaxReturnedBytes;
+  bool left_some_ = false;
 };
 
 std::string describe(const std::vector<OutputFile>& files) {
@@ -156,8 +160,7 @@ Task<OutputFiles> OutputFiles::collect(const tools::Box& box, const api::ToolCon
     co_await collector.add(file);
   }
 
-  if (std::ranges::any_of(result.files,
-                          [](const auto& file) { return !file.returned && !file.saved_to; })) {
+  if (collector.left_some()) {
     result.notes.push_back(concat("A result holds at most ", kMaxReturnedFiles, " files and ",
                                   kMaxReturnedBytes >> 20,
                                   " MiB. To keep more, the operator can set --output-dir."));

@@ -9,13 +9,19 @@ namespace cloche::python {
 namespace {
 
 constexpr int kExitTimedOut = 124;
-constexpr std::size_t kComplaintBytes = 1000;
 constexpr auto kStartLimit = std::chrono::minutes(2);
 
 // Runners come and go as a script ends. They wait this long, so that its answer goes out first.
 constexpr auto kDeference = std::chrono::milliseconds(1);
 
 }  // namespace
+
+Error start_failure(std::int64_t exit_code, std::string_view complaint) {
+  return {
+      Code::kUnsupported,
+      concat("cannot start Python in the sandbox (exit code ", exit_code, "): ", trim(complaint),
+             "; the operator can choose another --image, ", "--python-version or --memory")};
+}
 
 std::string Launch::key() const {
   return concat(encode(order), python, encode(versions));
@@ -84,10 +90,7 @@ Task<> Runner::until_ready() {
   }
   if (!ready_) {
     const std::string complaint = co_await read_tail(errors_.get(), kComplaintBytes);
-    throw Error(Code::kUnsupported,
-                concat("cannot start Python in the sandbox (exit code ", result_.exit_code,
-                       "): ", trim(complaint), "; the operator can choose another --image, ",
-                       "--python-version or --memory"));
+    throw start_failure(result_.exit_code, complaint);
   }
 }
 

@@ -11,6 +11,10 @@
 
 namespace cloche::python {
 
+// `complaint` is the end of an interpreter's stderr, of at most that many bytes.
+inline constexpr std::size_t kComplaintBytes = 1000;
+Error start_failure(std::int64_t exit_code, std::string_view complaint);
+
 // What makes two runners interchangeable.
 struct Launch {
   [[nodiscard]] std::string key() const;

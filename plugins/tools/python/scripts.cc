@@ -1,5 +1,7 @@
 #include "plugins/tools/python/scripts.h"
 
+#include <algorithm>
+
 #include "libs/tools/content.h"
 #include "plugins/tools/python/output_files.h"
 
@@ -9,20 +11,24 @@ namespace {
 constexpr double kCheckSeconds = 60;
 constexpr std::size_t kFaultBytes = 2000;
 
-// A first install may take long enough for the user to change a file, so the copies come last.
-Task<> furnish(const tools::Box& box, const api::ToolContext& context) {
-  if (const std::optional<double> ttl = context.sandbox.ttl_seconds) {
-    co_await box.lease(*ttl);
-  }
-  const api::ToolSandbox sandbox{.context = context, .sandbox_id = box.id()};
-  co_await call(api::toolbox::kFurnish, sandbox);
+// Its runner deletes the sandbox, which must not expire before the output files have come back.
+Task<> lease_for_script(const tools::Box& box, double timeout_seconds) {
+  constexpr double kMarginSeconds = 60;
+  const double wanted = timeout_seconds + kMarginSeconds;
+  const api::Lease longest = co_await call(api::sandboxes::kLongestLease, kNothing);
+  const double allowed = longest.ttl_seconds == 0 ? wanted : longest.ttl_seconds;
+  co_await box.lease(std::min(wanted, allowed));
 }
 
 Task<> run_script(tools::Run& run, Runner& runner, const ScriptArguments& arguments,
                   tools::Answer<ScriptResult>& answer) {
-  co_await furnish(runner.box(), run.context);
-
   const double timeout = run.timeout_seconds(arguments.timeout_seconds);
+  co_await lease_for_script(runner.box(), timeout);
+
+  // A first install may take long enough for the user to change a file, so the copies come last.
+  const api::ToolSandbox sandbox{.context = run.context, .sandbox_id = runner.box().id()};
+  co_await call(api::toolbox::kFurnish, sandbox);
+
   tools::Output output(run);
   const api::CommandResult ending =
       co_await runner.run(Action::kRun, arguments.script, timeout, output);

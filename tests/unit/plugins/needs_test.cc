@@ -46,6 +46,13 @@ TEST(Needs, AnUnclosedBlockIsIgnoredWithAWarning) {
   EXPECT_THAT(needs.warnings, ElementsAre(HasSubstr("line 1 was ignored")));
 }
 
+TEST(Needs, AStartThatIsNearlyRightGetsAWarning) {
+  for (const char* start : {"# /// script ", "#/// script", "  # /// script"}) {
+    EXPECT_THAT(needs_of(concat(start, "\n# dependencies = ['a']\n# ///\n")).warnings,
+                ElementsAre(HasSubstr("must be exactly")));
+  }
+}
+
 TEST(Needs, OtherBlocksAndIndentedOnesAreNotRead) {
   EXPECT_THAT(needs_of("# /// other\n# dependencies = ['a']\n# ///\n").requirements, IsEmpty());
   EXPECT_THAT(needs_of(" # /// script\n # dependencies = ['a']\n # ///\n").requirements, IsEmpty());

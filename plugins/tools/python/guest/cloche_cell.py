@@ -13,6 +13,7 @@ import builtins
 import contextlib
 import glob
 import importlib
+import io
 import json
 import linecache
 import os
@@ -84,7 +85,7 @@ class Interpreter:
     def evaluate(self, code: str) -> Any:
         self.count += 1
         name = f"<cell {self.count}>"
-        linecache.cache[name] = (len(code), None, code.splitlines(keepends=True), name)
+        linecache.cache[name] = (len(code), None, io.StringIO(code, None).readlines(), name)
 
         # Compiled apart, and before anything runs, so that the last expression gives its value.
         body = ast.parse(code, name)
