@@ -19,10 +19,14 @@ def pytest_configure():
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
-    """The rig leaves out a test that names only targets of the host."""
+    # The rig leaves out a test that names only targets of the host.
     if IN_RIG:
         items[:] = [item for item in items if isinstance(item.callspec.params["target"], Target)]
+
+    # These use the sanitized build, which tests/run makes meanwhile.
+    items.sort(key=lambda item: item.path.parent.name in ("api", "egress"))
 
 
 @pytest.fixture(scope="session")

@@ -4,12 +4,12 @@ import dataclasses
 
 import pytest
 from harness.machines import plain_node
-from harness.site import BUILD, HAS_SANITIZED, install_sanitized
+from harness.site import BUILD, has_sanitized, install_sanitized
 
 
 @pytest.fixture(scope="session", params=["plain", "sanitized"])
 def build(request):
-    if request.param == "sanitized" and not HAS_SANITIZED:
+    if request.param == "sanitized" and not has_sanitized():
         pytest.skip(f"there is no sanitized build in {BUILD / 'sanitized'}")
     return request.param
 

@@ -11,7 +11,7 @@ from harness.egress import BACKENDS, egress_node, set_egress
 from harness.internet import NODE_ENV, USUAL_EGRESS, Internet
 from harness.origins import Authority, Origin
 from harness.outbound import Outbound
-from harness.site import HAS_SANITIZED, install_sanitized
+from harness.site import has_sanitized, install_sanitized
 
 
 @pytest.fixture(scope="session")
@@ -57,7 +57,7 @@ def egress_node_for(site, scratch, authority, lasting_internet):
     That of `namespace` runs under ASan and UBSan, if there is such a build.
     """
     sites = dict.fromkeys(BACKENDS, site)
-    if HAS_SANITIZED:
+    if has_sanitized():
         prefix = install_sanitized(scratch / "sanitized-egress")
         sites["namespace"] = dataclasses.replace(site, prefix=prefix)
 

@@ -1,8 +1,10 @@
 """A copy of the built product, and a user who runs it."""
 
+import fcntl
 import os
 import shutil
 import subprocess
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,7 +12,6 @@ from harness.waiting import PATIENCE
 
 REPO = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("CLOCHE_BUILD_DIR", REPO / "build"))
-HAS_SANITIZED = (BUILD / "sanitized/bin/cloche").exists()
 
 
 def install(prefix, build=BUILD):
@@ -18,6 +19,13 @@ def install(prefix, build=BUILD):
     for folder in ("bin", "lib"):
         shutil.copytree(build / folder, prefix / folder, dirs_exist_ok=True)
     return prefix
+
+
+def has_sanitized():
+    """Waits for the build, if tests/run is still at it."""
+    with suppress(FileNotFoundError), (BUILD / "sanitized.lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_SH)
+    return (BUILD / "sanitized/bin/cloche").exists()
 
 
 def install_sanitized(prefix):
