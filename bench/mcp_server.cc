@@ -35,7 +35,7 @@ McpServer::~McpServer() {
   process_.wait();
 }
 
-std::string McpServer::call(std::string_view tool, std::string_view arguments) {
+std::string McpServer::call(std::string_view tool, std::string_view arguments) const {
   write_blocking(
       requests_.writer.get(),
       concat(R"({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": ")", tool,

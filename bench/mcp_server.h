@@ -16,7 +16,7 @@ class McpServer {
   ~McpServer();
 
   // Returns the reply's line. `arguments` is a JSON object.
-  std::string call(std::string_view tool, std::string_view arguments);
+  [[nodiscard]] std::string call(std::string_view tool, std::string_view arguments) const;
 
  private:
   Fd config_;

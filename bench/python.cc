@@ -77,12 +77,12 @@ void require(const std::string& reply, std::string_view part) {
   }
 }
 
-void execute(McpServer& server, std::string_view script) {
+void execute(const McpServer& server, std::string_view script) {
   const std::string arguments = concat(R"({"script": )", encode(std::string(script)), "}");
   require(server.call("execute_python", arguments), R"("stdout":"1\n")");
 }
 
-void add_one_and_one(McpServer& server) {
+void add_one_and_one(const McpServer& server) {
   require(server.call("run_python_cell", R"({"code": "1+1"})"), R"("text":"2")");
 }
 
@@ -99,7 +99,7 @@ void measure(int rounds, Report& report) {
   const std::vector<std::string> plain_uv = uv.prepare("plain.py", kPlain);
   const std::vector<std::string> dependent_uv = uv.prepare("dependent.py", kDependent);
 
-  McpServer server(kBackend);
+  const McpServer server(kBackend);
   execute(server, kPlain);
   execute(server, kDependent);
   add_one_and_one(server);

@@ -82,6 +82,7 @@ Task<api::Shape> SandboxService::resolve(api::SandboxSpec spec) {
   co_return std::move(choice.shape);
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): serve() takes none that is.
 Task<api::Lease> SandboxService::longest_lease(api::Empty /*nothing*/) {
   co_return api::Lease{.ttl_seconds = config_.limits.max_ttl_seconds.value_or(0)};
 }

@@ -114,8 +114,13 @@ Task<> JailedBackend::bring_up(std::string handle, Duration limit, Task<> steps)
     failure = Error::current();
   }
 
-  const std::string cause = co_await shielded(end_jail(handle));
+  // A dying guest closes its socket before it says why, and must not be cut short.
   const bool just_died = failure->code() == Code::kSandboxLost;
+  if (just_died) {
+    co_await quietly(within(std::chrono::seconds(1), "", discard(until_ended(handle))));
+  }
+
+  const std::string cause = co_await shielded(end_jail(handle));
   throw Error(just_died ? Code::kInternal : failure->code(),
               concat("cannot start the ", setup_.instance,
                      " guest: ", just_died ? "" : concat(failure->what(), "; "), cause));

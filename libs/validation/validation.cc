@@ -1,5 +1,7 @@
 #include "libs/validation/validation.h"
 
+#include <set>
+
 #include "cloche/error.h"
 #include "cloche/files.h"
 
@@ -61,6 +63,7 @@ void validate_mounts(const std::vector<api::Mount>& mounts) {
   constexpr std::size_t kMaxMounts = 32;
   validate_size(mounts.size(), kMaxMounts, "\"mounts\"", "entries");
 
+  std::set<Path> targets;
   for (const api::Mount& mount : mounts) {
     validate_path(mount.source, "the source of a mount");
     validate_path(mount.target, "the target of a mount");
@@ -74,6 +77,9 @@ void validate_mounts(const std::vector<api::Mount>& mounts) {
     }
     if (std::error_code error; !std::filesystem::exists(mount.source, error)) {
       refuse(error ? error.message() : "there is no such file or folder");
+    }
+    if (!targets.insert((Path(mount.target) / "").lexically_normal()).second) {
+      refuse("another mount has that place");
     }
     for (const char* own : {"/dev", "/proc", "/run/cloche", "/sys"}) {
       if (is_within(mount.target, own) || is_within(own, mount.target)) {

@@ -38,7 +38,7 @@ void add_mounts(jail::Spec& spec, const std::vector<api::Mount>& mounts, const a
 
   // One that lies inside another must come after it.
   std::vector<api::Mount> ordered = mounts;
-  std::ranges::stable_sort(ordered, {}, [](const api::Mount& one) { return Path(one.target); });
+  std::ranges::sort(ordered, {}, [](const api::Mount& one) { return Path(one.target); });
 
   const std::vector<Path> hidden = own_folders(setup);
   for (std::size_t index = 0; const api::Mount& mount : ordered) {
@@ -49,9 +49,9 @@ void add_mounts(jail::Spec& spec, const std::vector<api::Mount>& mounts, const a
                            .target = place});
     spec.argv.push_back(mount.target);
 
-    for (const Path& folder : hidden) {
-      if (is_within(folder, source)) {
-        const Path cover = (place / folder.lexically_relative(source)).lexically_normal();
+    for (const Path& path : hidden) {
+      if (is_within(path, source)) {
+        const Path cover = (place / path.lexically_relative(source)).lexically_normal();
         spec.bwrap_options.insert(spec.bwrap_options.end(),
                                   {"--tmpfs", cover, "--remount-ro", cover});
       }

@@ -47,7 +47,7 @@ class Layers {
   [[nodiscard]] Task<> push(const tools::Box& box, const Layer& layer) const;
 
  private:
-  Task<LayerPtr> make(Path entry, const Fill& fill) const;
+  [[nodiscard]] Task<LayerPtr> make(Path entry, const Fill& fill) const;
   void seal(const Path& folder) const;
   void evict() const;
 

@@ -218,8 +218,8 @@ class Reader {
 
   // Gives a failure of `parse` the line of `node`.
   template <class Parse>
-  std::invoke_result_t<Parse> at(const toml::node& node, Parse parse,
-                                 std::string_view subject = "") const {
+  [[nodiscard]] std::invoke_result_t<Parse> at(const toml::node& node, Parse parse,
+                                               std::string_view subject = "") const {
     try {
       return parse();
     } catch (const Error& error) {

@@ -134,9 +134,9 @@ Task<> answer_post(const api::HttpRequest& http, int socket, Dispatcher& dispatc
   co_await post.answer(dispatcher);
 }
 
-Task<> refuse_request(int socket, api::HttpHead head, std::string message) {
+Task<> refuse_request(int socket, api::HttpHead head, const std::string& message) {
   return send_whole(socket, std::move(head),
-                    RpcError(RpcCode::kInvalidRequest, std::move(message)).response(std::nullopt));
+                    RpcError(RpcCode::kInvalidRequest, message).response(std::nullopt));
 }
 
 }  // namespace cloche::mcp

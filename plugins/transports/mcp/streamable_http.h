@@ -12,6 +12,6 @@ namespace cloche::mcp {
 Task<> answer_post(const api::HttpRequest& http, int socket, Dispatcher& dispatcher);
 
 // Answers with a JSON-RPC error that has no id.
-Task<> refuse_request(int socket, api::HttpHead head, std::string message);
+Task<> refuse_request(int socket, api::HttpHead head, const std::string& message);
 
 }  // namespace cloche::mcp

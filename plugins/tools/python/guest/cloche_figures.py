@@ -13,6 +13,7 @@ from typing import Any
 
 import cloche_setting
 from cloche_setting import OUTPUT_VARIABLE
+from matplotlib.backend_bases import FigureManagerBase  # type: ignore[import-not-found]
 from matplotlib.backends.backend_agg import FigureCanvasAgg  # type: ignore[import-not-found]
 
 PICTURES = (".png", ".jpg", ".jpeg", ".webp")
@@ -26,14 +27,31 @@ def is_returned_picture(path: object) -> bool:
     return whole.startswith(os.environ[OUTPUT_VARIABLE] + os.sep) and suffix in ("", *PICTURES)
 
 
+def parts_of(figure: Any) -> list[Any]:
+    """What has been drawn on it. The first child is its background."""
+    return [part for child in figure.get_children()[1:] for part in (child, *child.get_children())]
+
+
+class FigureManager(FigureManagerBase):  # type: ignore[misc]
+    def show(self) -> None:
+        hand_over(self.canvas.figure)
+        self.canvas.note_returned()
+
+
 class FigureCanvas(FigureCanvasAgg):  # type: ignore[misc]
     """Notes when its figure is saved where it comes back anyway, so that it comes only once."""
 
-    is_returned = False
+    manager_class = FigureManager
+    returned_parts: list[Any] | None = None
+
+    def note_returned(self) -> None:
+        self.returned_parts = parts_of(self.figure)
 
     def print_figure(self, filename: object, *arguments: Any, **options: Any) -> Any:
-        self.is_returned |= is_returned_picture(filename)
-        return super().print_figure(filename, *arguments, **options)
+        result = super().print_figure(filename, *arguments, **options)
+        if is_returned_picture(filename):
+            self.note_returned()
+        return result
 
 
 def render(figure: Any) -> bytes:
@@ -53,18 +71,22 @@ def save(figure: Any) -> None:
             continue
 
 
+def hand_over(figure: Any) -> None:
+    getattr(cloche_setting.notebook, "display", save)(figure)
+
+
 def show(*_arguments: object, **_options: object) -> None:
     pyplot = sys.modules["matplotlib.pyplot"]
     for figure in [pyplot.figure(number) for number in pyplot.get_fignums()]:
-        wanted = not is_returned(figure)
+        wanted = parts_of(figure) and not is_returned(figure)
         pyplot.close(figure)
         if wanted:
-            getattr(cloche_setting.notebook, "display", save)(figure)
+            hand_over(figure)
 
 
 def is_returned(figure: Any) -> bool:
     if isinstance(figure.canvas, FigureCanvas):
-        return figure.canvas.is_returned
+        return figure.canvas.returned_parts == parts_of(figure)
 
     # The code chose another backend, which has told us nothing. A picture there is likely this one.
     names = [] if cloche_setting.notebook else os.listdir(os.environ[OUTPUT_VARIABLE])

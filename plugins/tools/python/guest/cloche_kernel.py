@@ -199,7 +199,8 @@ class Kernel:
 
     def serve(self) -> None:
         while True:
-            ready = select.select([self.listener, *self.child.streams], [], [])[0]
+            sources: list[Any] = [self.listener, *self.child.streams]
+            ready = select.select(sources, [], [])[0]
             for stream in self.child.streams:
                 if stream in ready:
                     self.backlog[stream.name] = (self.backlog[stream.name] + stream.read())[-CHUNK:]
