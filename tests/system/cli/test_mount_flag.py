@@ -50,6 +50,11 @@ def test_a_bad_mount_is_explained_and_nothing_runs(alone, mount, words):
     assert words in alone.complaint(125, "run", "--mount", mount, "--", "echo", "ran")
 
 
+def test_two_mounts_cannot_have_one_target(alone):
+    flags = ["--mount", "project:/mnt", "--mount", "at 10:30:/mnt/"]
+    assert "/mnt" in alone.complaint(125, "run", *flags, "--", "echo", "ran")
+
+
 def test_a_microvm_refuses_and_points_to_copy(alone, site, home):
     flags = ["--backend", "microvm", "--mount", "project:/mnt"]
     assert "use --copy" in alone.complaint(125, "run", *flags, "--", "echo", "ran")
