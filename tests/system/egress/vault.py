@@ -3,7 +3,6 @@
 import json
 import os
 import secrets
-import shutil
 import socket
 import ssl
 import subprocess
@@ -11,7 +10,7 @@ from contextlib import contextmanager, suppress
 from http.client import HTTPSConnection
 from urllib.parse import quote
 
-import pytest
+from harness.conda import install_from_conda
 from harness.waiting import PATIENCE
 
 VERSION = "1.21.4"
@@ -19,17 +18,7 @@ VERSION = "1.21.4"
 
 def install_vault(cache):
     """The program. The first run fetches it from conda-forge."""
-    prefix = cache / f"vault-{VERSION}"
-    if not (prefix / "installed").exists():
-        if not shutil.which("micromamba"):
-            pytest.skip("Vault is installed with micromamba, which is not on the PATH")
-
-        shutil.rmtree(prefix, ignore_errors=True)
-        create = ["micromamba", "create", "--yes", "--quiet", "--prefix", prefix]
-        source = ["--override-channels", "--channel", "conda-forge", f"vault={VERSION}"]
-        subprocess.run([*create, *source], check=True)
-        (prefix / "installed").touch()
-    return prefix / "bin/vault"
+    return install_from_conda(f"vault={VERSION}", cache / f"vault-{VERSION}") / "bin/vault"
 
 
 class Vault:

@@ -7,7 +7,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-import pytest
+from harness.conda import install_from_conda
 
 PROJECT = Path(__file__).with_name("npm")
 
@@ -39,16 +39,7 @@ def hosts_node():
 
 def fetch_node(cache):
     prefix = cache / f"nodejs-{FETCHED_NODE}"
-    if not (prefix / "installed").exists():
-        if not shutil.which("micromamba"):
-            pytest.skip(f"this needs Node {OLDEST_NODE} or later, or micromamba to install it with")
-
-        shutil.rmtree(prefix, ignore_errors=True)
-        create = ["micromamba", "create", "--yes", "--quiet", "--prefix", prefix]
-        source = ["--override-channels", "--channel", "conda-forge", f"nodejs={FETCHED_NODE}"]
-        subprocess.run([*create, *source], check=True)
-        (prefix / "installed").touch()
-    return prefix / "bin/node"
+    return install_from_conda(f"nodejs={FETCHED_NODE}", prefix) / "bin/node"
 
 
 def fetch_packages(node, cache):

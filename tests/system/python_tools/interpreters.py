@@ -3,13 +3,11 @@
 import hashlib
 import json
 import platform
-import shutil
-import subprocess
 import tarfile
 import tempfile
 from pathlib import Path
 
-import pytest
+from harness.conda import install_from_conda
 from harness.packages import INDEX_HOST
 
 SERIES = "3.13"
@@ -22,16 +20,10 @@ def pack_python(cache, series=SERIES):
     """An archive of the shape that uv downloads, named for its version. The first run makes it."""
     folder = cache / f"python-{series}"
     if not any(folder.glob("*.tar.gz")):
-        if not shutil.which("micromamba"):
-            pytest.skip("a second Python is installed with micromamba, which is not on the PATH")
-
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder) as work:
             prefix, draft = Path(work, "prefix"), Path(work, "draft")
-            create = ["micromamba", "create", "--yes", "--quiet", "--no-pyc", "--prefix", prefix]
-            source = ["--override-channels", "--channel", "conda-forge", f"python={series}"]
-            subprocess.run([*create, *source], check=True)
-
+            install_from_conda(f"python={series}", prefix, "--no-pyc")
             pack(prefix, series, draft)
             (record,) = prefix.glob("conda-meta/python-3*.json")
             draft.rename(folder / f"{json.loads(record.read_text())['version']}.tar.gz")
