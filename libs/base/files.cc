@@ -53,6 +53,19 @@ bool is_within(const Path& path, const Path& folder) {
   return !way.empty() && *way.begin() != "..";
 }
 
+bool leads_through(const Path& path, const Path& folder) {
+  const Path real_folder = std::filesystem::weakly_canonical(folder);
+  Path place;
+  for (const Path& part : std::filesystem::absolute(path)) {
+    if (!part.empty() && part != "." && part != ".." && !place.empty() &&
+        is_within(place, real_folder)) {
+      return true;
+    }
+    place = std::filesystem::weakly_canonical(place / part);
+  }
+  return is_within(place, real_folder) && !is_within(real_folder, place);
+}
+
 void make_private_dirs(const Path& path) {
   int result = ::mkdir(path.c_str(), 0700);
   if (result < 0 && errno == ENOENT && path.has_relative_path()) {

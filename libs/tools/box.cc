@@ -1,5 +1,7 @@
 #include "libs/tools/box.h"
 
+#include <algorithm>
+
 #include "cloche/concurrency.h"
 #include "cloche/stream.h"
 #include "libs/tools/output.h"
@@ -100,6 +102,14 @@ Task<> Box::lease(double ttl_seconds) const {
            {.caller = name_.caller, .id = name_.id, .lease = {.ttl_seconds = ttl_seconds}}));
 }
 
+Task<> Box::keep_alive() const {
+  const double ttl_seconds = co_await short_lease_seconds();
+  while (true) {
+    co_await quietly(lease(ttl_seconds));
+    co_await sleep_for(seconds(ttl_seconds / 4));
+  }
+}
+
 Task<> Box::remove() const {
   return cloche::discard(call(api::sandboxes::kRemove, name_));
 }
@@ -118,6 +128,12 @@ Task<Message> Box::operate_raw(const char* interface, const char* method, std::s
                                  .arguments = {std::move(arguments)}};
   return call_raw("", kOperate.interface, kOperate.name,
                   {.json = encode(message), .fds = std::move(fds)});
+}
+
+Task<double> short_lease_seconds() {
+  constexpr double kSeconds = 60;
+  const api::Lease longest = co_await call(api::sandboxes::kLongestLease, kNothing);
+  co_return longest.ttl_seconds == 0 ? kSeconds : std::min(kSeconds, longest.ttl_seconds);
 }
 
 Task<Placement> Placement::of(api::SandboxSpec spec) {

@@ -52,6 +52,9 @@ class Box {
   [[nodiscard]] Task<> lease(double ttl_seconds) const;
   [[nodiscard]] Task<> remove() const;
 
+  // A guard that renews the lease, for work in a sandbox that its maker will delete.
+  [[nodiscard]] Task<> keep_alive() const;
+
   // For cleaning up: it goes on in a stopped task, and never fails.
   [[nodiscard]] Task<> discard() const;
 
@@ -61,6 +64,9 @@ class Box {
 
   api::SandboxCall name_;
 };
+
+// Long enough to outlast a stall of the node, and within what the operator allows.
+Task<double> short_lease_seconds();
 
 // What a create with this spec would get.
 struct Placement {

@@ -6,6 +6,18 @@
 #include "cloche/files.h"
 
 namespace cloche {
+namespace {
+
+// Each sandbox looks a source up anew, and an earlier one could have left a link in its place. It
+// cannot if that place is a mount point of its own.
+bool can_redirect(const api::Mount& outer, const api::Mount& inner) {
+  const Path source = inner.source;
+  const bool is_pinned = source.parent_path() == outer.source && !is_symlink(source) &&
+                         Path(outer.target) / source.filename() == inner.target;
+  return outer.writable && !is_pinned && leads_through(source, outer.source);
+}
+
+}  // namespace
 
 void validate_size(std::size_t size, std::size_t most, std::string_view what,
                    std::string_view unit) {
@@ -80,6 +92,12 @@ void validate_mounts(const std::vector<api::Mount>& mounts) {
     }
     if (!targets.insert((Path(mount.target) / "").lexically_normal()).second) {
       refuse("another mount has that place");
+    }
+    for (const api::Mount& other : mounts) {
+      if (can_redirect(other, mount)) {
+        refuse(concat("it is inside the writable mount ", quote(other.source),
+                      ", where a sandbox could replace it with a link"));
+      }
     }
     for (const char* own : {"/dev", "/proc", "/run/cloche", "/sys"}) {
       if (is_within(mount.target, own) || is_within(own, mount.target)) {

@@ -19,7 +19,8 @@ constexpr std::int64_t kMaxSavedBytes = std::int64_t{4} << 30;
 // The name is a sandbox's word, so it must lead through no link and stay inside.
 Path make_place(Path folder, const Path& name) {
   const auto is_plain = [](const Path& part) {
-    return !part.empty() && part != "." && part != ".." && part != "/";
+    return !part.empty() && part != "." && part != ".." && part != "/" &&
+           part.native().find('\0') == std::string::npos;
   };
   if (name.empty() || !std::ranges::all_of(name, is_plain)) {
     throw Error(Code::kInvalidArgument, concat(quote(name.native()), " is not a plain path"));

@@ -88,6 +88,21 @@ std::vector<CopyPair> SandboxFlags::copies_in() const {
   return pairs;
 }
 
+void SandboxFlags::require_apart_from_mounts(const Path& path, std::string_view flag) const {
+  for (const std::string& text : mounts) {
+    const api::Mount mount = parse_mount(text);
+    if (mount.writable && (leads_through(path, mount.source) ||
+                           is_within(mount.source, std::filesystem::weakly_canonical(
+                                                       std::filesystem::absolute(path))))) {
+      throw Error(
+          Code::kInvalidArgument,
+          concat(flag, ": ", quote(path.native()), " overlaps the writable mount ", quote(text),
+                 ", where a sandbox could leave a link to other files of yours; ",
+                 "use the mount alone, or another folder"));
+    }
+  }
+}
+
 NodeCommand SandboxFlags::private_node(const std::string& plugin) const {
   NodeCommand command = config.node_command("private");
   command.set("pool", "keep_warm", false);

@@ -37,6 +37,9 @@ struct SandboxFlags {
   // Throws if a source is missing.
   [[nodiscard]] std::vector<CopyPair> copies_in() const;
 
+  // For a path of the user's that we use after code has run. Throws if that code could change it.
+  void require_apart_from_mounts(const Path& path, std::string_view flag) const;
+
   // A node of our own, which shares the folders of --mount with the sandboxes that `plugin` makes.
   [[nodiscard]] NodeCommand private_node(const std::string& plugin) const;
 

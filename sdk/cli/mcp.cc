@@ -117,8 +117,12 @@ struct Mcp {
   [[nodiscard]] int run() const {
     Errands errands{.copies = flags.copies_in()};
     const api::ToolSessionSettings settings = settings_for(errands.copies);
+    for (const CopyPair& pair : errands.copies) {
+      flags.require_apart_from_mounts(pair.from, "--copy");
+    }
     if (output_dir) {
       errands.output_dir = std::filesystem::absolute(*output_dir).lexically_normal();
+      flags.require_apart_from_mounts(*errands.output_dir, "--output-dir");
       require_writable_folder(*errands.output_dir);
     }
 

@@ -25,6 +25,9 @@ struct Run {
     const api::Command command = workload.command(program);
     std::vector<CopyPair> results;
     std::ranges::transform(copies_out, std::back_inserter(results), parse_copy_out);
+    for (const CopyPair& pair : results) {
+      sandbox.require_apart_from_mounts(pair.to, "--copy-out");
+    }
 
     FreshSandbox fresh(sandbox, program);
     const int code = run_attached(fresh.client(), fresh.id(), command);

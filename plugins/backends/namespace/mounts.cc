@@ -4,6 +4,7 @@
 #include <set>
 
 #include "cloche/environment.h"
+#include "cloche/error.h"
 
 namespace cloche::namespace_backend {
 namespace {
@@ -50,6 +51,13 @@ void add_mounts(jail::Spec& spec, const std::vector<api::Mount>& mounts, const a
     spec.argv.push_back(mount.target);
 
     for (const Path& path : hidden) {
+      // The cover cannot be renamed, but a folder on the way to it could.
+      if (mount.writable && leads_through(path.parent_path(), source)) {
+        throw Error(Code::kPermissionDenied,
+                    concat("cannot let a sandbox write to ", quote(source.native()),
+                           ", which holds Cloche's own ", quote(path.native()),
+                           "; share a smaller folder, or drop :rw"));
+      }
       if (is_within(path, source)) {
         const Path cover = (place / path.lexically_relative(source)).lexically_normal();
         spec.bwrap_options.insert(spec.bwrap_options.end(),

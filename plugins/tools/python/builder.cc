@@ -38,7 +38,8 @@ Task<> Builder::employ(tools::Run& run, const Config& config, Order order, Work 
   const api::Sandbox sandbox = co_await call(api::sandboxes::kCreate, request);
 
   const Builder builder(run, config, tools::Box(request.caller, sandbox.id));
-  co_await and_then(builder.equip_and(work), builder.box_.discard());
+  co_await and_then(guarded(builder.equip_and(work), builder.box_.keep_alive()),
+                    builder.box_.discard());
 }
 
 Task<> Builder::equip_and(const Work& work) const {

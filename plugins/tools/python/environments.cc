@@ -203,7 +203,10 @@ Task<> Environments::push_modules(const tools::Box& box) const {
 
 Task<const Survey*> Environments::survey(tools::Run& run) {
   const std::string image = co_await image_digest_of(run.context.sandbox);
-  if (!surveys_.contains(image)) {
+
+  // If uv could not list its interpreters, as when the operator's list was out of reach, ask again.
+  const auto known = surveys_.find(image);
+  if (known == surveys_.end() || (known->second.uv && known->second.pythons.empty())) {
     // It is to describe the scripts' sandboxes, and needs a network only for the operator's list.
     Builder::Order order{.spec = Builder::spec_for(run.context, *config_)};
     order.spec.backend = run.context.sandbox.backend;
@@ -214,7 +217,7 @@ Task<const Survey*> Environments::survey(tools::Run& run) {
     Survey found;
     const Builder::Work work = [&](const Builder& builder) { return look_around(builder, found); };
     co_await Builder::employ(run, *config_, order, work);
-    surveys_.try_emplace(image, std::move(found));
+    surveys_.insert_or_assign(image, std::move(found));
   }
   co_return &surveys_.at(image);
 }

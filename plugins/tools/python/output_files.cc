@@ -6,6 +6,7 @@
 #include "libs/crypto/crypto.h"
 #include "libs/tools/content.h"
 #include "libs/tools/output.h"
+#include "libs/validation/validation.h"
 
 namespace cloche::python {
 namespace {
@@ -109,23 +110,39 @@ std::string describe(const std::vector<OutputFile>& files) {
 
 }  // namespace
 
-Task<OutputFiles> OutputFiles::all_in(const tools::Box& box, const api::ToolContext& context) {
+Task<api::Listing> OutputFiles::list(const tools::Box& box, const api::ToolContext& context) {
   const api::ListQuery query{.path = context.output_folder, .depth = 0, .limit = 4 * kMaxFiles};
+  try {
+    co_return co_await box.operate(api::files::kList, query);
+  } catch (const Error& error) {
+    if (error.code() != Code::kNotFound) {
+      throw;
+    }
+  }
+  co_return api::Listing();
+}
+
+Task<OutputFiles> OutputFiles::since(const tools::Box& box, const api::ToolContext& context,
+                                     const api::Listing& earlier) {
   api::Listing listing;
   try {
-    listing = co_await box.operate(api::files::kList, query);
+    listing = co_await list(box, context);
   } catch (const Error& error) {
     if (error.code() == Code::kCancelled) {
       throw;
     }
-    if (error.code() != Code::kNotFound) {
-      co_return OutputFiles{.notes = {concat("No files came back: ", error.what())}};
-    }
+    co_return OutputFiles{.notes = {concat("No files came back: ", error.what())}};
+  }
+
+  std::map<std::string_view, const api::FileInfo*> known;
+  for (const api::FileInfo& entry : earlier.entries) {
+    known[entry.path] = &entry;
   }
 
   std::vector<api::SavedFile> found;
   for (const api::FileInfo& entry : listing.entries) {
-    if (entry.type == api::FileType::kFile) {
+    const api::FileInfo* before = known[entry.path];
+    if (entry.type == api::FileType::kFile && (before == nullptr || *before != entry)) {
       found.push_back(
           {.name = Path(entry.path).lexically_relative(context.output_folder), .size = entry.size});
     }
@@ -135,6 +152,11 @@ Task<OutputFiles> OutputFiles::all_in(const tools::Box& box, const api::ToolCont
 
 Task<OutputFiles> OutputFiles::collect(const tools::Box& box, const api::ToolContext& context,
                                        std::vector<api::SavedFile> found) {
+  // A cell's list is the guest's own word.
+  std::erase_if(found, [](const api::SavedFile& file) {
+    return file.name.size() > kMaxPathBytes || file.name.find('\0') != std::string::npos;
+  });
+
   OutputFiles result;
   if (found.empty()) {
     co_return result;

@@ -11,8 +11,12 @@
 namespace cloche::python {
 
 struct OutputFiles {
-  // Lists the folder. One that is missing is empty.
-  static Task<OutputFiles> all_in(const tools::Box& box, const api::ToolContext& context);
+  // An output folder that is missing is empty.
+  static Task<api::Listing> list(const tools::Box& box, const api::ToolContext& context);
+
+  // Collects what is new or changed.
+  static Task<OutputFiles> since(const tools::Box& box, const api::ToolContext& context,
+                                 const api::Listing& earlier);
 
   // Has the client save them, if it does that, and reads as many as a result can hold.
   static Task<OutputFiles> collect(const tools::Box& box, const api::ToolContext& context,

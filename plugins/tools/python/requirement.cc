@@ -7,6 +7,7 @@ namespace cloche::python {
 namespace {
 
 constexpr std::size_t kMaxRequirementBytes = 2048;
+constexpr std::size_t kMaxListBytes = std::size_t{16} << 10;
 constexpr std::string_view kNameSeparators = "-_.";
 
 std::string take_name(Scanner& scanner, std::string_view what) {
@@ -116,18 +117,18 @@ Requirement take_requirement(Scanner& scanner) {
 // "pandas, numpy>=1,<3 six" is three: a piece that begins as a name does begins a requirement.
 std::vector<std::string> split_list(std::string_view line) {
   std::vector<std::string> pieces;
+  std::ptrdiff_t open_brackets = 0;
   for (Scanner scanner(line); !scanner.rest().empty();) {
     const std::string_view gap = scanner.take_while(", ");
     const std::string_view word = scanner.take_until(", ");
-    const bool in_extras = !pieces.empty() && std::ranges::count(pieces.back(), '[') >
-                                                  std::ranges::count(pieces.back(), ']');
     const bool begins_anew =
         word.find_first_of(kAlphanumerics.substr(kDigits.size())) == 0 || word.starts_with('-');
-    if (pieces.empty() || (begins_anew && !in_extras)) {
+    if (pieces.empty() || (begins_anew && open_brackets <= 0)) {
       pieces.emplace_back(word);
     } else if (!word.empty()) {
       pieces.back() += concat(gap, word);
     }
+    open_brackets += std::ranges::count(word, '[') - std::ranges::count(word, ']');
   }
   return pieces;
 }
@@ -195,6 +196,11 @@ std::string normal_name(std::string_view name) {
 }
 
 std::vector<Requirement> parse_dependencies(const RawJson& argument) {
+  if (argument.text.size() > kMaxListBytes) {
+    throw Error(Code::kTooLarge,
+                concat("\"dependencies\" is over the limit of ", kMaxListBytes, " bytes"));
+  }
+
   std::vector<std::string> texts;
   try {
     texts = argument.text.starts_with('"') ? texts_in(decode<std::string>(argument.text))

@@ -1,7 +1,5 @@
 #include "plugins/tools/python/scripts.h"
 
-#include <algorithm>
-
 #include "libs/tools/content.h"
 #include "plugins/tools/python/output_files.h"
 
@@ -11,23 +9,17 @@ namespace {
 constexpr double kCheckSeconds = 60;
 constexpr std::size_t kFaultBytes = 2000;
 
-// Its runner deletes the sandbox, which must not expire before the output files have come back.
-Task<> lease_for_script(const tools::Box& box, double timeout_seconds) {
-  constexpr double kMarginSeconds = 60;
-  const double wanted = timeout_seconds + kMarginSeconds;
-  const api::Lease longest = co_await call(api::sandboxes::kLongestLease, kNothing);
-  const double allowed = longest.ttl_seconds == 0 ? wanted : longest.ttl_seconds;
-  co_await box.lease(std::min(wanted, allowed));
-}
-
 Task<> run_script(tools::Run& run, Runner& runner, const ScriptArguments& arguments,
                   tools::Answer<ScriptResult>& answer) {
   const double timeout = run.timeout_seconds(arguments.timeout_seconds);
-  co_await lease_for_script(runner.box(), timeout);
 
   // A first install may take long enough for the user to change a file, so the copies come last.
   const api::ToolSandbox sandbox{.context = run.context, .sandbox_id = runner.box().id()};
-  co_await call(api::toolbox::kFurnish, sandbox);
+  const api::Furnishing furnishing = co_await call(api::toolbox::kFurnish, sandbox);
+  api::Listing copied;
+  if (furnishing.has_copies) {
+    co_await quietly(keep(OutputFiles::list(runner.box(), run.context), copied));
+  }
 
   tools::Output output(run);
   const api::CommandResult ending =
@@ -54,7 +46,7 @@ Task<> run_script(tools::Run& run, Runner& runner, const ScriptArguments& argume
   const std::vector<std::string> denials = co_await tools::describe_denials(runner.box(), none);
   result.notes.insert(result.notes.end(), denials.begin(), denials.end());
 
-  OutputFiles files = co_await OutputFiles::all_in(runner.box(), run.context);
+  OutputFiles files = co_await OutputFiles::since(runner.box(), run.context, copied);
   files.move_to(answer);
 }
 
@@ -79,7 +71,7 @@ std::string describe(const Validation& validation) {
 
 Task<> use_when_ready(Runner& runner, const std::function<Task<>(Runner&)>& use) {
   co_await runner.until_ready();
-  co_await use(runner);
+  co_await guarded(use(runner), runner.box().keep_alive());
 }
 
 }  // namespace

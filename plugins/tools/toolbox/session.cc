@@ -1,7 +1,5 @@
 #include "plugins/tools/toolbox/session.h"
 
-#include <algorithm>
-
 #include "cloche/host.h"
 #include "cloche/random.h"
 #include "libs/tools/box.h"
@@ -9,12 +7,11 @@
 namespace cloche::toolbox {
 namespace {
 
-constexpr double kLeaseSeconds = 60;
 constexpr std::int64_t kMaxPage = 1000;
 
 }  // namespace
 
-Session::Session(api::Caller caller, Settings settings, Fd errands, api::Lease longest)
+Session::Session(api::Caller caller, Settings settings, Fd errands, double lease_seconds)
     : id_(random_name()),
       settings_(std::move(settings)),
       renews_leases_(caller.admin && !settings_.context.sandbox.ttl_seconds),
@@ -23,11 +20,7 @@ Session::Session(api::Caller caller, Settings settings, Fd errands, api::Lease l
   context.caller = std::move(caller);
   context.session = id_;
   context.sandbox.labels[tools::kSessionLabel] = id_;
-
-  if (!context.sandbox.ttl_seconds) {
-    context.sandbox.ttl_seconds =
-        longest.ttl_seconds == 0 ? kLeaseSeconds : std::min(kLeaseSeconds, longest.ttl_seconds);
-  }
+  context.sandbox.ttl_seconds = context.sandbox.ttl_seconds.value_or(lease_seconds);
 }
 
 void Session::open(const std::set<std::string>& providers) {
@@ -85,7 +78,7 @@ Task<> Session::take_reports() {
 }
 
 Task<> Session::renew_leases() const {
-  const double ttl_seconds = settings_.context.sandbox.ttl_seconds.value_or(kLeaseSeconds);
+  const double ttl_seconds = settings_.context.sandbox.ttl_seconds.value();
   while (true) {
     co_await sleep_for(seconds(ttl_seconds / 4));
 

@@ -16,7 +16,7 @@ namespace cloche::toolbox {
 
 class Session {
  public:
-  Session(api::Caller caller, Settings settings, Fd errands, api::Lease longest);
+  Session(api::Caller caller, Settings settings, Fd errands, double lease_seconds);
 
   [[nodiscard]] const std::string& id() const { return id_; }
   [[nodiscard]] const Settings& settings() const { return settings_; }

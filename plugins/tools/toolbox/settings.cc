@@ -9,7 +9,7 @@
 namespace cloche::toolbox {
 namespace {
 
-// For when a mount hides the usual one.
+// For when a mount overlaps the usual one.
 constexpr const char* kOtherOutputFolder = "/tmp/out";
 
 api::SandboxSpec laid_over(const api::SandboxSpec& base, api::SandboxSpec top) {
@@ -61,7 +61,8 @@ Settings::Settings(const Config& config, const api::ToolSessionSettings& flags)
       saves_files(flags.saves_files) {
   validate_mounts(mounts);
   for (const api::Mount& mount : mounts) {
-    if (is_within(context.output_folder, mount.target)) {
+    if (is_within(context.output_folder, mount.target) ||
+        is_within(mount.target, context.output_folder)) {
       context.output_folder = kOtherOutputFolder;
     }
   }

@@ -107,9 +107,9 @@ class Toolbox : public Plugin {
     catalogue_.require_toolsets(settings.toolsets);
     co_await check_early(settings);
 
-    const api::Lease longest = co_await call(api::sandboxes::kLongestLease, kNothing);
+    const double lease_seconds = co_await tools::short_lease_seconds();
     const auto session = std::make_shared<Session>(order.caller, std::move(settings),
-                                                   std::move(errands[0]), longest);
+                                                   std::move(errands[0]), lease_seconds);
     sessions_[session->id()] = session;
 
     const api::ToolClient client{.caller = order.caller, .agent = true, .session = session->id()};
@@ -137,9 +137,9 @@ class Toolbox : public Plugin {
     co_return sandbox;
   }
 
-  Task<> furnish(api::ToolSandbox sandbox) {
+  Task<api::Furnishing> furnish(api::ToolSandbox sandbox) {
     if (settings_of(sandbox.context.session).copies.empty()) {
-      co_return;
+      co_return api::Furnishing();
     }
 
     const api::Errand errand{.sandbox_id = sandbox.sandbox_id};
@@ -148,6 +148,7 @@ class Toolbox : public Plugin {
     if (report.error) {
       throw Error(code_named(report.error->code), "--copy failed: " + report.error->message);
     }
+    co_return api::Furnishing{.has_copies = true};
   }
 
   Task<api::ErrandReport> save(api::ToolSandbox sandbox) {

@@ -55,6 +55,35 @@ def test_two_mounts_cannot_have_one_target(alone):
     assert "/mnt" in alone.complaint(125, "run", *flags, "--", "echo", "ran")
 
 
+@pytest.mark.parametrize(
+    ("command", "flags"),
+    [
+        ("mcp", ["--mount", "project/inner:/elsewhere"]),
+        ("mcp", ["--copy", "project/inner:/copy"]),
+        ("mcp", ["--copy", "project/away:/copy"]),
+        ("mcp", ["--copy", ".:/copy"]),
+        ("mcp", ["--output-dir", "project/new"]),
+        ("run", ["--copy-out", "/tmp:project/inner", "--", "true"]),
+    ],
+)
+def test_no_path_is_used_that_a_sandbox_could_turn_into_a_link(alone, home, command, flags):
+    (home / "project/away").symlink_to(home / "one")
+    status = 1 if command == "mcp" else 125
+    assert "writable mount" in alone.complaint(status, command, "--mount", "project:/p:rw", *flags)
+
+
+def test_a_folder_of_a_writable_mount_can_be_made_read_only_in_its_place(alone, home):
+    flags = ["--mount", "project:/p:rw", "--mount", "project/inner:/p/inner"]
+    line = "cd /p; mv inner moved; rm -r inner; touch inner/new new"
+    alone.output("run", *flags, "--", "sh", "-c", f"({line}) 2>/dev/null; true")
+    assert files_in(home / "project") == {"a": "a", "inner/hidden": "", "new": ""}
+
+
+def test_no_sandbox_can_write_where_it_could_replace_the_nodes_own_folders(alone, home):
+    flags = ["--mount", f"{home.parent}:/mnt:rw"]
+    assert "Cloche's own" in alone.complaint(125, "run", *flags, "--", "echo", "ran")
+
+
 def test_a_microvm_refuses_and_points_to_copy(alone, site, home):
     flags = ["--backend", "microvm", "--mount", "project:/mnt"]
     assert "use --copy" in alone.complaint(125, "run", *flags, "--", "echo", "ran")

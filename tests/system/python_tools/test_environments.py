@@ -5,11 +5,11 @@ import threading
 from contextlib import contextmanager
 
 import pytest
-from harness.mcp_client import failure, success
+from harness.mcp_client import McpServer, failure, success
 from harness.packages import Index, build_wheel, page_path, publish
 from harness.probes import MIB
 from harness.waiting import PATIENCE
-from python_tools.support import cell, needing, printed, without_environments
+from python_tools.support import cell, needing, offline_config, printed, without_environments
 
 POISON = """
 import os, other
@@ -104,6 +104,16 @@ def test_installing_is_reported_and_does_not_count_against_the_timeout(server, i
         later = server.call("execute_python", script="while True: pass", timeout_seconds=1)
         assert "timed_out" in failure(later)
     assert success(server.result(call))["stdout"] == "1.0\n"
+
+
+def test_an_install_may_outlast_the_longest_lease(site, home, index, package):
+    config = offline_config(index) | {"limits": {"max_ttl_seconds": 2}}
+    with McpServer(site, home, "--ttl", 2, config=config) as server:
+        with held_back(index, package) as asked:
+            call = begin_import(server, package)
+            assert asked.wait(PATIENCE)
+            printed(server, "import time; time.sleep(2.5)")
+        assert success(server.result(call))["stdout"] == "1.0\n"
 
 
 def test_an_install_has_a_limit_of_its_own(start, index, package):

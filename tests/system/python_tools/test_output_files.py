@@ -139,6 +139,23 @@ def test_each_script_gets_its_own_copy_of_the_files_as_they_are_now(start, home)
     assert cell(server, script)["stdout"] == "42 2\n"
 
 
+def test_copied_files_are_not_output_unless_the_script_changes_them(start, home):
+    make_files(home, {"project/out/old": "old", "project/out/redone": "old"})
+    server = start("--copy", f"{home}/project:/work")
+    assert list(listed(leave(server, {"redone": b"anew", "new": b""}), "size")) == ["new", "redone"]
+
+
+def test_a_cell_that_lies_about_its_files_touches_nothing_outside(saving, saved):
+    names = ["../escaped", "..\0/x", "a\0", "/etc/passwd"]
+    lie = [{"name": name, "size": 1} for name in names]
+    cell(saving, "pass")
+    before = saved.parent.stat().st_mode
+    result = cell(saving, f"import cloche_setting as s; s.notebook.new_files = lambda: {lie!r}")
+    assert not any("saved_to" in file for file in result["files"])
+    assert saved.parent.stat().st_mode == before
+    assert list(saved.parent.rglob("*")) == [saved]
+
+
 def test_a_copy_whose_source_has_gone_fails_the_call_and_not_the_server(start, home):
     make_files(home, {"data.csv": "1"})
     server = start("--copy", f"{home}/data.csv:/work/")

@@ -72,6 +72,14 @@ TEST(Dependencies, ComeInEveryFormThatModelsSend) {
   EXPECT_THAT(failure_of([] { listed(R"({"a": 1})"); }), HasSubstr("must be an array of strings"));
 }
 
+TEST(Dependencies, MayBeAsLongAsTheLimitAndNoLonger) {
+  const auto padded = [](std::size_t size) {
+    return concat("\"a", std::string(size - 3, ' '), "\"");
+  };
+  EXPECT_THAT(listed(padded(16384)), ElementsAre("a"));
+  EXPECT_THAT(failure_of([&] { listed(padded(16385)); }), StartsWith("too_large"));
+}
+
 TEST(Specifiers, CompareReleasesByNumber) {
   EXPECT_TRUE(admits("", "3.11.2"));
   EXPECT_TRUE(admits(">=3.9", "3.11.2"));

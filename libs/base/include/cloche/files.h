@@ -30,6 +30,10 @@ void replace_file(const Path& path, std::string_view content);
 // Whether `path` is `folder` or under it, by their names alone.
 bool is_within(const Path& path, const Path& folder);
 
+// Whether following `path` passes through `folder`, so that whoever can write there decides where
+// it leads.
+bool leads_through(const Path& path, const Path& folder);
+
 // Makes `path` and its missing parents, with mode 0700.
 void make_private_dirs(const Path& path);
 
