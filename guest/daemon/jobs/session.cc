@@ -194,6 +194,9 @@ class SessionSupervisor : public Supervisor {
       ::kill(child().pid, shell_script::kAbandonSignal);
       type(shell_script::ask_for_report(number_));
     }
+    if (due && command_->status) {
+      ::kill(child().pid, SIGCHLD);  // Bash may miss one that comes as its `wait` is interrupted.
+    }
     command_->next_kill = Clock::now() + kKillInterval;
 
     const bool any_left = kill_newcomers(::getpid());

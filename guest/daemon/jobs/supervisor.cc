@@ -202,10 +202,22 @@ void Supervisor::remove() {
 
 void Supervisor::hang_up() {
   hung_up_ = true;
-  if (!job_.has_exit()) {
-    ::kill(-child_.pid, SIGHUP);
-    ::kill(-child_.pid, SIGCONT);
+  if (job_.has_exit()) {
+    return;
   }
+
+  if (job_.kind() == wire::Job::TERMINAL) {
+    // Closing the terminal has told its leader. A second signal can kill bash before it has told
+    // its jobs.
+    for (const pid_t pid : family_of(::getpid())) {
+      if (pid != child_.pid && ::getpgid(pid) == child_.pid) {
+        ::kill(pid, SIGHUP);
+      }
+    }
+  } else {
+    ::kill(-child_.pid, SIGHUP);
+  }
+  ::kill(-child_.pid, SIGCONT);
 }
 
 void Supervisor::reap() {
