@@ -54,16 +54,15 @@ bool is_within(const Path& path, const Path& folder) {
 }
 
 bool leads_through(const Path& path, const Path& folder) {
-  const Path real_folder = std::filesystem::weakly_canonical(folder);
+  const Path real = std::filesystem::weakly_canonical(folder);
   Path place;
   for (const Path& part : std::filesystem::absolute(path)) {
-    if (!part.empty() && part != "." && part != ".." && !place.empty() &&
-        is_within(place, real_folder)) {
+    if (!part.empty() && part != "." && part != ".." && !place.empty() && is_within(place, real)) {
       return true;
     }
     place = std::filesystem::weakly_canonical(place / part);
   }
-  return is_within(place, real_folder) && !is_within(real_folder, place);
+  return is_within(place, real) && !is_within(real, place);
 }
 
 void make_private_dirs(const Path& path) {
