@@ -114,7 +114,7 @@ Task<Environment> Environments::choose(tools::Run& run,
   if (python.path) {
     environment.interpreter = *python.path;
   } else {
-    environment.fetched = co_await fetch(run, python);
+    environment.fetched = co_await fetch(run, python, environment.image_digest);
     environment.interpreter =
         concat(environment.fetched->target(), "/", python.key, "/bin/python3");
   }
@@ -143,7 +143,7 @@ Task<Environment> Environments::prepare(tools::Run& run, const Needs& needs) {
   co_return environment;
 }
 
-Task<LayerPtr> Environments::fetch(tools::Run& run, UvPython python) {
+Task<LayerPtr> Environments::fetch(tools::Run& run, UvPython python, std::string image) {
   const Layers::Fill fill = [&](const Layer& draft) {
     run.progress.report(concat("Fetching Python ", python.version, "\n"));
     return build(run, {}, [&](const Builder& builder) {
@@ -152,7 +152,6 @@ Task<LayerPtr> Environments::fetch(tools::Run& run, UvPython python) {
   };
 
   // The image's own uv and certificates fetched it, so another image does not get it.
-  const std::string image = co_await image_digest_of(run.context.sandbox);
   const std::vector<std::string> recipe{
       "interpreter", run.context.tenant.value_or(""),     image,
       python.key,    config_->python_mirror.value_or(""), config_->python_downloads.value_or("")};

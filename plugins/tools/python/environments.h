@@ -65,7 +65,7 @@ class Environments {
                               const std::optional<std::string>& requires_python) const;
 
  private:
-  Task<LayerPtr> fetch(tools::Run& run, UvPython python);
+  Task<LayerPtr> fetch(tools::Run& run, UvPython python, std::string image);
   Task<> build(tools::Run& run, std::vector<LayerPtr> under, Builder::Work work);
 
   const Config* config_;

@@ -8,6 +8,7 @@
 #include "cloche/environment.h"
 #include "cloche/host.h"
 #include "libs/tools/content.h"
+#include "libs/tools/surroundings.h"
 #include "plugins/tools/python/cells.h"
 #include "plugins/tools/python/scripts.h"
 #include "plugins/tools/python/versions.h"
@@ -114,10 +115,7 @@ class PythonTools : public tools::ToolPlugin {
 
   Task<tools::Answer<EnvironmentReport>> check_environment(tools::Run& run,
                                                            NoArguments /*nothing*/) {
-    const api::ToolContext& context = run.context;
-    if (!context.caller.admin) {
-      throw Error(Code::kPermissionDenied, "a sandbox's own token cannot describe the node");
-    }
+    auto report = co_await tools::report_surroundings<EnvironmentReport>(run.context);
 
     const Survey* survey = co_await environments_.survey(run);
     std::set<std::string> installed;
@@ -127,22 +125,10 @@ class PythonTools : public tools::ToolPlugin {
       }
     }
 
-    const tools::Placement placement = co_await tools::Placement::of(context.sandbox);
-    const api::Shape& shape = placement.shape;
-    const EnvironmentReport report{
-        .python_version = environments_.pick(*survey, std::nullopt).version,
-        .installed_pythons = {installed.begin(), installed.end()},
-        .uv = survey->uv.value_or("none"),
-        .platform = survey->platform,
-        .backend = shape.backend,
-        .isolation = placement.backend.isolation,
-        .image = shape.image,
-        .cpus = shape.cpus,
-        .memory_mb = shape.memory_mb,
-        .disk_mb = shape.disk_mb,
-        .unenforced = placement.backend.unenforced,
-        .egress = context.sandbox.egress.value_or(api::Egress()),
-        .limits = context.limits};
+    report.python_version = environments_.pick(*survey, std::nullopt).version;
+    report.installed_pythons = {installed.begin(), installed.end()};
+    report.uv = survey->uv.value_or("none");
+    report.platform = survey->platform;
     co_return tools::Answer<EnvironmentReport>{.structured = report,
                                                .content = {tools::text_content(describe(report))}};
   }

@@ -1,4 +1,5 @@
 // The `sandbox-tools` plugin: sandboxes, commands and files as tools.
+#include "libs/tools/surroundings.h"
 #include "plugins/tools/sandbox/handlers.h"
 
 namespace cloche::sandbox_tools {
@@ -50,24 +51,9 @@ Task<Answer<DeletedSandbox>> delete_sandbox(Run& run, SandboxName arguments) {
 }
 
 Task<Answer<NodeInfo>> node_info(Run& run, NoArguments /*nothing*/) {
-  const api::ToolContext& context = run.context;
-  if (!context.caller.admin) {
-    throw Error(Code::kPermissionDenied, "a sandbox's own token cannot describe the node");
-  }
-
-  const tools::Placement placement = co_await tools::Placement::of(context.sandbox);
-  const api::Shape& shape = placement.shape;
-  co_return Answer<NodeInfo>{
-      .structured = {.version = CLOCHE_PLUGIN_VERSION,
-                     .backend = shape.backend,
-                     .isolation = placement.backend.isolation,
-                     .image = shape.image,
-                     .cpus = shape.cpus,
-                     .memory_mb = shape.memory_mb,
-                     .disk_mb = shape.disk_mb,
-                     .unenforced = placement.backend.unenforced,
-                     .egress = context.sandbox.egress.value_or(api::Egress()),
-                     .limits = context.limits}};
+  NodeInfo info = co_await tools::report_surroundings<NodeInfo>(run.context);
+  info.version = CLOCHE_PLUGIN_VERSION;
+  co_return Answer<NodeInfo>{.structured = info};
 }
 
 class SandboxTools : public tools::ToolPlugin {

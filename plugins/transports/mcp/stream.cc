@@ -5,14 +5,13 @@
 #include "cloche/concurrency.h"
 #include "cloche/stream.h"
 #include "libs/crypto/crypto.h"
+#include "libs/http/message.h"
 #include "plugins/transports/mcp/headers.h"
 
 namespace cloche::mcp {
 namespace {
 
 using api::mcp_stream::kErrandMark;
-
-constexpr int kSwitchingProtocols = 101;
 
 // For the requests that are under way when the input ends, as it does at once in a pipeline.
 constexpr auto kLastAnswersLimit = std::chrono::seconds(5);
@@ -27,7 +26,7 @@ class Stream {
   }
 
   Task<> serve() {
-    const api::HttpHead head{.status = kSwitchingProtocols, .headers = {{"Upgrade", "tcp"}}};
+    const api::HttpHead head{.status = http::kSwitchingProtocols, .headers = {{"Upgrade", "tcp"}}};
     co_await send(encode(head));
     co_await guarded(until_finished(), all_of(converse(), pass_errands_on()));
   }
