@@ -23,7 +23,10 @@ security:
 
 tags:
   - {name: node, description: The node itself.}
-  - {name: sandboxes, description: Their lives and leases.}
+  - {name: sandboxes, description: "Their lives, leases, forks and hibernation."}
+  - {name: checkpoints, description: Snapshots that sandboxes can be branched from.}
+  - {name: templates, description: Snapshots under a name that can be given anew.}
+  - {name: volumes, description: Named disks that outlive sandboxes.}
   - {name: commands, description: Programs that the caller waits for.}
   - {name: processes, description: Programs that run in the background.}
   - {name: terminals, description: Processes on a pseudo-terminal.}
@@ -171,8 +174,8 @@ paths:
       tags: [sandboxes]
       summary: Create a sandbox
       description: >-
-        The reply comes when the sandbox can run a command. The node's config supplies what the body
-        leaves out.
+        The reply comes when the sandbox can run a command. What the body leaves out comes from the
+        `checkpoint` or `template` that it names, if any, and otherwise from the node's config.
       parameters:
         - name: Idempotency-Key
           in: header
@@ -198,10 +201,7 @@ paths:
         Oldest first, without the expired and the lost. While a page has `next_cursor`, pass that as
         `cursor` to get the next.
       parameters:
-        - name: label
-          in: query
-          description: NAME=VALUE. A sandbox must match every one.
-          schema: {type: array, items: {type: string, pattern: '='}}
+        - $ref: '#/components/parameters/Labels'
         - name: limit
           in: query
           schema: {$ref: 'interfaces/sandboxes.json#/$defs/SelectCall/properties/limit'}
@@ -241,7 +241,7 @@ paths:
       operationId: getSandbox
       tags: [sandboxes]
       summary: Get a sandbox
-      description: One that has expired or been lost gives 410.
+      description: One that has expired or been lost gives 410. One that is hibernated stays so.
       responses:
         '200':
           description: The record.
@@ -272,6 +272,47 @@ paths:
         content:
           application/json:
             schema: {$ref: 'interfaces/sandboxes.json#/$defs/Lease'}
+      responses:
+        '200':
+          description: The record.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/sandboxes.json#/$defs/Sandbox'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/sandboxes/{id}/fork:
+    parameters:
+      - $ref: '#/components/parameters/Id'
+    post:
+      operationId: forkSandbox
+      tags: [sandboxes]
+      summary: Fork a sandbox
+      description: >-
+        It makes all of the children or none, and the parent runs on. A parent with a writable
+        volume gets 409.
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: 'interfaces/sandboxes.json#/$defs/ForkSpec'}
+      responses:
+        '201':
+          description: The children, each with `token`, and what they were given.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/sandboxes.json#/$defs/Fork'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/sandboxes/{id}/hibernate:
+    parameters:
+      - $ref: '#/components/parameters/Id'
+    post:
+      operationId: hibernateSandbox
+      tags: [sandboxes]
+      summary: Hibernate a sandbox
+      description: >-
+        Its machine ends once its snapshot is durable, and the next call that works in it wakes it.
+        A repeat is no error. While a caller waits on a command the answer is 409, and on a backend
+        that cannot save memory it is 422.
       responses:
         '200':
           description: The record.
@@ -319,6 +360,178 @@ paths:
           content:
             application/json:
               schema: {$ref: 'interfaces/usage.json#/$defs/Usage'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/sandboxes/{id}/checkpoints:
+    parameters:
+      - $ref: '#/components/parameters/Id'
+    post:
+      operationId: createCheckpoint
+      tags: [checkpoints]
+      summary: Take a checkpoint of a sandbox
+      description: The reply comes once it is durable. The sandbox runs on.
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: 'interfaces/checkpoints.json#/$defs/CheckpointSpec'}
+      responses:
+        '201':
+          description: The checkpoint.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/checkpoints.json#/$defs/Checkpoint'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/checkpoints:
+    get:
+      operationId: listCheckpoints
+      tags: [checkpoints]
+      summary: List checkpoints
+      description: Oldest first.
+      parameters:
+        - name: sandbox_id
+          in: query
+          schema: {$ref: 'interfaces/checkpoints.json#/$defs/CheckpointQuery/properties/sandbox_id'}
+        - $ref: '#/components/parameters/Labels'
+      responses:
+        '200':
+          description: The checkpoints.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/checkpoints.json#/$defs/Checkpoints'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/checkpoints/{name}:
+    parameters:
+      - $ref: '#/components/parameters/CheckpointName'
+    get:
+      operationId: getCheckpoint
+      tags: [checkpoints]
+      summary: Get a checkpoint
+      responses:
+        '200':
+          description: The checkpoint.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/checkpoints.json#/$defs/Checkpoint'}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      operationId: deleteCheckpoint
+      tags: [checkpoints]
+      summary: Delete a checkpoint
+      description: The sandboxes and checkpoints that came from it are not harmed.
+      responses:
+        '204': {$ref: '#/components/responses/Done'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/sandboxes/{id}/templates:
+    parameters:
+      - $ref: '#/components/parameters/Id'
+    post:
+      operationId: createTemplate
+      tags: [templates]
+      summary: Make a template of a sandbox
+      description: Any template of that name is replaced in one step. The sandbox runs on.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: 'interfaces/checkpoints.json#/$defs/TemplateSpec'}
+      responses:
+        '201':
+          description: The template.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/checkpoints.json#/$defs/Checkpoint'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/templates:
+    get:
+      operationId: listTemplates
+      tags: [templates]
+      summary: List templates
+      responses:
+        '200':
+          description: The templates.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/checkpoints.json#/$defs/Templates'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/templates/{name}:
+    parameters:
+      - $ref: '#/components/parameters/Name'
+    get:
+      operationId: getTemplate
+      tags: [templates]
+      summary: Get a template
+      responses:
+        '200':
+          description: The template.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/checkpoints.json#/$defs/Checkpoint'}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      operationId: deleteTemplate
+      tags: [templates]
+      summary: Delete a template
+      description: The sandboxes that were made from it are not harmed.
+      responses:
+        '204': {$ref: '#/components/responses/Done'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/volumes:
+    post:
+      operationId: createVolume
+      tags: [volumes]
+      summary: Create a volume
+      description: A name that is taken gets 409.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: 'interfaces/volumes.json#/$defs/VolumeSpec'}
+      responses:
+        '201':
+          description: The volume.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/volumes.json#/$defs/Volume'}
+        default: {$ref: '#/components/responses/Error'}
+    get:
+      operationId: listVolumes
+      tags: [volumes]
+      summary: List volumes
+      responses:
+        '200':
+          description: The volumes.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/volumes.json#/$defs/Volumes'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/volumes/{name}:
+    parameters:
+      - $ref: '#/components/parameters/Name'
+    get:
+      operationId: getVolume
+      tags: [volumes]
+      summary: Get a volume
+      responses:
+        '200':
+          description: The volume, and the sandboxes that have it.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/volumes.json#/$defs/Volume'}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      operationId: deleteVolume
+      tags: [volumes]
+      summary: Delete a volume
+      description: While a sandbox has it, the answer is 409.
+      responses:
+        '204': {$ref: '#/components/responses/Done'}
         default: {$ref: '#/components/responses/Error'}
 
   /v1/sandboxes/{id}/exec:
@@ -1278,7 +1491,8 @@ components:
       scheme: bearer
       description: >-
         The admin token can do everything. A sandbox's token, which comes in the reply to its
-        create, works for the routes under `/v1/sandboxes/{id}` of that sandbox.
+        create or fork, works for the routes under `/v1/sandboxes/{id}` of that sandbox, except
+        `fork`, `checkpoints` and `templates`.
 
   parameters:
     Id:
@@ -1286,6 +1500,22 @@ components:
       in: path
       required: true
       description: The sandbox's id.
+      schema: {type: string, minLength: 1}
+    Labels:
+      name: label
+      in: query
+      description: NAME=VALUE. Every one must match.
+      schema: {type: array, items: {type: string, pattern: '='}}
+    CheckpointName:
+      name: name
+      in: path
+      required: true
+      description: Its id, or a name that no other has. A name that several have gets 409.
+      schema: {type: string, minLength: 1}
+    Name:
+      name: name
+      in: path
+      required: true
       schema: {type: string, minLength: 1}
     ProcessId:
       name: process_id
