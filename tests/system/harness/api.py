@@ -55,8 +55,24 @@ class Api:
     def info(self):
         return self.request("GET", "/v1/info").ok()
 
+    def try_create(self, **spec):
+        return self.request("POST", "/v1/sandboxes", spec)
+
     def create(self, **spec):
-        return Sandbox(self, self.request("POST", "/v1/sandboxes", spec).ok(201))
+        return Sandbox(self, self.try_create(**spec).ok(201))
+
+    def create_volume(self, name, **spec):
+        return self.request("POST", "/v1/volumes", {"name": name, **spec}).ok(201)
+
+    def all(self, kind, /, **query):
+        """`kind` is sandboxes, checkpoints, templates or volumes, as for the next two."""
+        return self.request("GET", f"/v1/{kind}?{urlencode(query)}".removesuffix("?")).ok()[kind]
+
+    def get(self, kind, name):
+        return self.request("GET", f"/v1/{kind}/{quote(name, safe='')}")
+
+    def delete(self, kind, name):
+        return self.request("DELETE", f"/v1/{kind}/{quote(name, safe='')}")
 
 
 class Sandbox:
@@ -71,6 +87,31 @@ class Sandbox:
 
     def __exit__(self, *_):
         self.api.request("DELETE", self.path)
+
+    def current(self):
+        """Its record as it is now."""
+        return self.api.request("GET", self.path).ok()
+
+    def state(self):
+        return self.current()["state"]
+
+    def remove(self):
+        self.api.request("DELETE", self.path).ok(204)
+
+    def fork(self, **spec):
+        """Returns the children."""
+        records = self.post("fork", **spec).ok(201)["sandboxes"]
+        return [Sandbox(self.api, record) for record in records]
+
+    def hibernate(self):
+        return self.post("hibernate").ok()
+
+    def checkpoint(self, **spec):
+        return self.post("checkpoints", **spec).ok(201)
+
+    def promote(self, name, **spec):
+        """Makes it a template."""
+        return self.post("templates", name=name, **spec).ok(201)
 
     def try_exec(self, command, **options):
         """`command` is a shell line or an argument list."""
