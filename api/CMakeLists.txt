@@ -11,16 +11,18 @@ endforeach()
 add_library(cloche-api INTERFACE ${headers})
 target_link_libraries(cloche-api INTERFACE cloche-json)
 
-set(proto ${CLOCHE_GENERATED_DIR}/api/guest.pb)
-add_custom_command(
-  OUTPUT ${proto}.h ${proto}.cc
-  COMMAND protobuf::protoc --cpp_out=${CLOCHE_GENERATED_DIR} -I ${PROJECT_SOURCE_DIR}
-          ${CMAKE_CURRENT_SOURCE_DIR}/guest.proto
-  DEPENDS guest.proto
-  VERBATIM)
-
 # Users link the Protobuf runtime themselves: the guest needs the static one.
-add_library(cloche-guest-proto STATIC ${proto}.cc)
+add_library(cloche-guest-proto STATIC)
+foreach(name guest layer)
+  set(proto ${CLOCHE_GENERATED_DIR}/api/${name}.pb)
+  add_custom_command(
+    OUTPUT ${proto}.h ${proto}.cc
+    COMMAND protobuf::protoc --cpp_out=${CLOCHE_GENERATED_DIR} -I ${PROJECT_SOURCE_DIR}
+            ${CMAKE_CURRENT_SOURCE_DIR}/${name}.proto
+    DEPENDS ${name}.proto
+    VERBATIM)
+  target_sources(cloche-guest-proto PRIVATE ${proto}.cc)
+endforeach()
 target_compile_options(cloche-guest-proto PRIVATE -w)
 
 # The first Python on the PATH may be one of a user's own, without the distribution's packages.

@@ -37,7 +37,8 @@ void read_until(const Fd& socket, std::string_view wanted) {
 Path golden_of(pid_t vmm) {
   for (const auto& entry :
        std::filesystem::directory_iterator(default_cache_dir() / "goldens/v1")) {
-    if (std::filesystem::equivalent(entry, concat("/proc/", vmm, "/root/golden"))) {
+    if (std::error_code none; std::filesystem::equivalent(
+            entry.path() / kMemoryFile, concat("/proc/", vmm, "/root/vm/memory"), none)) {
       return entry.path();
     }
   }
@@ -46,7 +47,10 @@ Path golden_of(pid_t vmm) {
 
 BareQemu::BareQemu(Path golden) : golden_(std::move(golden)) {
   const auto manifest = decode<Manifest>(read_file(golden_ / kManifestFile));
-  copy_sparse(golden_ / kOverlayFile, folder_ / kOverlayFile);
+  const Path overlay = folder_ / "overlay";
+  const auto disk_bytes =
+      static_cast<std::int64_t>(std::filesystem::file_size(golden_ / kDiskFile));
+  Process({.argv = overlay_command(overlay, disk_bytes)}).wait();
 
   VhostVsock vsock = manifest.hardware.vsock ? open_vhost_vsock() : VhostVsock();
   inherited_.push_back(listen_unix(folder_ / "qmp"));
@@ -57,8 +61,9 @@ BareQemu::BareQemu(Path golden) : golden_(std::move(golden)) {
                                   .context_id = vsock.context_id,
                                   .memory = golden_ / kMemoryFile,
                                   .image = manifest.image,
-                                  .disk = golden_ / kDiskFile,
-                                  .overlay = folder_ / kOverlayFile});
+                                  .layers = {golden_ / kDiskFile, overlay}});
+  program_.env = {concat("LD_PRELOAD=", this_program().parent_path() / kShimFile),
+                  concat(kShimVariable, "=", golden_ / kMemoryFile)};
   program_.argv.insert(program_.argv.begin(), kQemuProgram);
   program_.fds = {
       -1, -1, STDERR_FILENO, inherited_[0].get(), inherited_[1].get(), inherited_[2].get()};
@@ -68,17 +73,24 @@ void BareQemu::start_and_ping() {
   process_.emplace(program_);
   inherited_.clear();
 
-  const Fd qmp = connect_unix(folder_ / "qmp");
+  qmp_ = connect_unix(folder_ / "qmp");
   for (const char* command : {kQmpGreet, kQmpPrepare}) {
-    write_blocking(qmp.get(), command);
-    read_until(qmp, "return");
+    write_blocking(qmp_.get(), command);
+    read_until(qmp_, "return");
   }
-  send_with_fd(qmp.get(), kQmpTakeState, open_file(golden_ / kStateFile, O_RDONLY).get());
-  read_until(qmp, "return");
-  write_blocking(qmp.get(), kQmpLoad);
-  read_until(qmp, "completed");
-
+  migrate(kQmpLoad, open_file(golden_ / kStateFile, O_RDONLY));
   ping();
+}
+
+void BareQemu::save_state() {
+  migrate(kQmpSave, open_file(folder_ / kStateFile, O_WRONLY | O_CREAT));
+}
+
+void BareQemu::migrate(const char* command, const Fd& state) const {
+  send_with_fd(qmp_.get(), kQmpTakeState, state.get());
+  read_until(qmp_, "return");
+  write_blocking(qmp_.get(), command);
+  read_until(qmp_, "completed");
 }
 
 void BareQemu::ping() {

@@ -22,14 +22,19 @@ class BareQemu {
   // From starting the process to the guest's answer to a ping.
   void start_and_ping();
 
+  // After that: stops the guest, and saves its CPUs and devices to a file.
+  void save_state();
+
   [[nodiscard]] pid_t pid() const { return process_.value().pid(); }
 
  private:
+  void migrate(const char* command, const Fd& state) const;
   void ping();
 
   Path golden_;
   Scratch folder_;
   Fds inherited_;
+  Fd qmp_;
   Program program_;
   std::optional<Process> process_;
   std::optional<mux::Multiplexer> serial_;

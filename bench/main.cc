@@ -32,10 +32,12 @@ void run(std::span<char*> arguments) {
   const Plan plan{.rounds = static_cast<int>(parse_integer(arguments[2]).value_or(1)),
                   .mebibytes = parse_integer(arguments[5]).value_or(1)};
   const auto backends = choose({"microvm", "namespace"}, arguments[3], "--backend");
-  const auto suites = choose({"start", "python", "egress", "transfer"}, arguments[4], "--suite");
+  const auto suites =
+      choose({"start", "snapshot", "python", "egress", "transfer"}, arguments[4], "--suite");
 
   const std::map<std::string, void (*)(const std::string&, Plan, Report&)> measures{
       {"start", measure_starts},
+      {"snapshot", measure_snapshots},
       {"python", measure_python},
       {"egress", measure_egress},
       {"transfer", measure_transfers}};

@@ -14,6 +14,7 @@ struct Plan {
 };
 
 void measure_starts(const std::string& backend, Plan plan, Report& report);
+void measure_snapshots(const std::string& backend, Plan plan, Report& report);
 void measure_python(const std::string& backend, Plan plan, Report& report);
 void measure_egress(const std::string& backend, Plan plan, Report& report);
 void measure_transfers(const std::string& backend, Plan plan, Report& report);

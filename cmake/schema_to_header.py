@@ -24,6 +24,7 @@ SCALARS = {
 
 # Property names that C++ or its standard library has taken.
 RENAMED = {
+    "return": "result",
     "stdin": "input",
     "stdout": "output",
     "stderr": "error_output",
@@ -38,6 +39,7 @@ def constant(name: str) -> str:
 def member_name(key: str) -> str:
     """Other people's protocols have keys such as `_meta`, `isError` and `example.com/traceId`."""
     name = re.sub("(?<=[a-z])(?=[A-Z])", "_", key.rpartition("/")[2]).lstrip("_").lower()
+    name = name.replace("-", "_")
     return RENAMED.get(name, name)
 
 

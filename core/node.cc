@@ -85,13 +85,14 @@ class Node {
   Task<> start_and_work() {
     const Persistence persistence =
         options_->mode == Mode::kServe ? Persistence::kDurable : Persistence::kNone;
+    const std::vector<std::string> of_node{api::node::kInterface};
+    const std::vector<std::string> of_sandboxes{
+        api::sandboxes::kInterface, api::checkpoints::kInterface, api::volumes::kInterface};
     co_await instances_.start_built_in(
-        api::node::kInterface,
-        std::make_unique<NodeService>(host_.router(), instances_, announcement_));
+        of_node, std::make_unique<NodeService>(host_.router(), instances_, announcement_));
     co_await instances_.start_built_in(
-        api::sandboxes::kInterface,
-        std::make_unique<SandboxService>(config_.core, folders_.data, persistence,
-                                         options_->admin_token));
+        of_sandboxes, std::make_unique<SandboxService>(config_.core, folders_.data, persistence,
+                                                       options_->admin_token));
     co_await instances_.start(discover(folders_.support / "plugins", config_, options_->overrides));
 
     if (options_->mode == Mode::kPlugins) {

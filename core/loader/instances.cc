@@ -24,11 +24,12 @@ Task<> call_optional(std::string name, Method<api::Empty, api::Empty> method) {
 
 }  // namespace
 
-Task<> Instances::start_built_in(std::string interface, std::unique_ptr<Plugin> plugin) {
+Task<> Instances::start_built_in(std::vector<std::string> interfaces,
+                                 std::unique_ptr<Plugin> plugin) {
   auto instance =
       std::make_unique<PluginInstance>([&plugin](const api::Setup&) { return std::move(plugin); });
-  const Route route{.name = "core:" + interface,
-                    .provides = {interface},
+  const Route route{.name = "core:" + interfaces.at(0),
+                    .provides = interfaces,
                     .plugin = &kBuiltIn,
                     .instance = instance.release()};
   const RawJson no_settings;

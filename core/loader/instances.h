@@ -23,7 +23,7 @@ class Instances {
   Instances(Router& router, Folders folders) : router_(&router), folders_(std::move(folders)) {}
 
   // Starts a part of the core, which others then call like any plugin.
-  Task<> start_built_in(std::string interface, std::unique_ptr<Plugin> plugin);
+  Task<> start_built_in(std::vector<std::string> interfaces, std::unique_ptr<Plugin> plugin);
 
   // Tries each in turn. What became of them is in statuses().
   Task<> start(std::vector<Candidate> candidates);

@@ -4,12 +4,15 @@
 #include <sqlite3.h>
 #include <unistd.h>
 
+#include "cloche/host.h"
+
 namespace cloche::core {
 namespace {
 
 // Entry N takes the schema from version N to N+1. Released entries never change.
 constexpr std::array kMigrations{
     "CREATE TABLE sandboxes (row INTEGER PRIMARY KEY, record TEXT NOT NULL)",
+    "CREATE TABLE documents (kind TEXT, key TEXT, record TEXT NOT NULL, PRIMARY KEY (kind, key))",
 };
 
 constexpr int kCheckpointPages = 1000;
@@ -25,6 +28,10 @@ void reserve_log(const Path& path) {
     }
     ::fdatasync(log.get());  // Or else the first commit would have to.
   }
+}
+
+const char* text_at(sqlite3_stmt* statement, int column) {
+  return reinterpret_cast<const char*>(::sqlite3_column_text(statement, column));
 }
 
 }  // namespace
@@ -48,6 +55,7 @@ Database::Database(const std::optional<Path>& file, TaskGroup& tasks)
   checkpointer_ = connect();
   if (file) {
     reserve_log(concat(*file, "-wal"));
+    log_ = Fd(::open(concat(*file, "-wal").c_str(), O_RDONLY | O_CLOEXEC));
   }
 
   save_ = prepare("INSERT OR REPLACE INTO sandboxes (row, record) VALUES (?, ?)");
@@ -68,10 +76,9 @@ std::map<Row, Record> Database::load() {
   std::map<Row, Record> records;
   int result = 0;
   while ((result = ::sqlite3_step(select.get())) == SQLITE_ROW) {
-    const auto* json = reinterpret_cast<const char*>(::sqlite3_column_text(select.get(), 1));
     const Row row = ::sqlite3_column_int64(select.get(), 0);
     try {
-      records[row] = decode<Record>(json);
+      records[row] = decode<Record>(text_at(select.get(), 1));
     } catch (const Error& error) {
       throw Error(Code::kInternal,
                   concat("state database ", file_, ", row ", row, ": ", error.what()));
@@ -88,9 +95,49 @@ void Database::save(Row row, const Record& record) {
   run(save_);
 }
 
+void Database::save_all(const std::map<Row, Record>& records) {
+  execute("BEGIN");
+  try {
+    for (const auto& [row, record] : records) {
+      save(row, record);
+    }
+    execute("COMMIT");
+  } catch (const Error&) {
+    ::sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+    throw;
+  }
+}
+
 void Database::erase(Row row) {
   ::sqlite3_bind_int64(erase_.get(), 1, row);
   run(erase_);
+}
+
+std::map<std::string, std::string> Database::load_documents(const char* kind) {
+  const Statement select = prepare("SELECT key, record FROM documents WHERE kind = ?", {kind});
+  std::map<std::string, std::string> documents;
+  int result = 0;
+  while ((result = ::sqlite3_step(select.get())) == SQLITE_ROW) {
+    documents[text_at(select.get(), 0)] = text_at(select.get(), 1);
+  }
+  expect(result == SQLITE_DONE, connection_.get());
+  return documents;
+}
+
+void Database::save_document(const char* kind, const std::string& key, const std::string& json) {
+  run(prepare("INSERT OR REPLACE INTO documents VALUES (?, ?, ?)", {kind, key, json}));
+}
+
+void Database::erase_document(const char* kind, const std::string& key) {
+  run(prepare("DELETE FROM documents WHERE kind = ? AND key = ?", {kind, key}));
+}
+
+Task<> Database::sync() {
+  return blocking([this] {
+    if (log_ && ::fdatasync(log_.get()) < 0) {
+      log(CLOCHE_LOG_ERROR, Error::os(errno, "sync " + file_).what());
+    }
+  });
 }
 
 Database::Connection Database::connect() const {
@@ -114,10 +161,15 @@ void Database::execute(const std::string& sql) {
          connection_.get());
 }
 
-Database::Statement Database::prepare(const char* sql) {
+// The texts are its parameters, and must outlive it.
+Database::Statement Database::prepare(const char* sql,
+                                      std::initializer_list<std::string_view> texts) {
   sqlite3_stmt* statement = nullptr;
   expect(::sqlite3_prepare_v2(connection_.get(), sql, -1, &statement, nullptr) == SQLITE_OK,
          connection_.get());
+  for (int index = 1; const std::string_view text : texts) {
+    ::sqlite3_bind_text(statement, index++, text.data(), static_cast<int>(text.size()), nullptr);
+  }
   return Statement(statement);
 }
 

@@ -1,4 +1,5 @@
-// Sandbox records in SQLite. A write has committed when it returns.
+// Records in SQLite. A write has committed when it returns, and survives the node. It survives the
+// host only after sync().
 #pragma once
 
 #include <cstdint>
@@ -29,7 +30,16 @@ class Database {
 
   std::map<Row, Record> load();
   void save(Row row, const Record& record);
+  void save_all(const std::map<Row, Record>& records);  // Or none.
   void erase(Row row);
+
+  // Records of other kinds, as JSON by key.
+  std::map<std::string, std::string> load_documents(const char* kind);
+  void save_document(const char* kind, const std::string& key, const std::string& json);
+  void erase_document(const char* kind, const std::string& key);
+
+  // It only logs a failure, since a commit cannot be taken back.
+  Task<> sync();
 
  private:
   struct Close {
@@ -42,12 +52,13 @@ class Database {
   [[nodiscard]] Connection connect() const;
   void expect(bool succeeded, sqlite3* connection) const;
   void execute(const std::string& sql);
-  Statement prepare(const char* sql);
+  Statement prepare(const char* sql, std::initializer_list<std::string_view> texts = {});
   void run(const Statement& statement);
   void migrate();
   Task<> checkpoint();
 
   std::string file_;
+  Fd log_;  // Its WAL file.
   TaskGroup* tasks_;
   Connection connection_;
   Connection checkpointer_;  // Used on a worker thread.

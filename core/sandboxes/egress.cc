@@ -45,7 +45,7 @@ Task<> change_egress(Table& table, EntryPtr entry, const api::EgressCall& reques
   const auto within = request.caller.admin ? std::nullopt : std::optional(before);
   std::optional<api::Admission> admission = co_await admit_egress(request.egress, within);
 
-  entry->require_running();
+  entry->require_usable();
   if (subject_of(entry->record).egress != before) {
     throw Error(Code::kConflict, "another call changed the sandbox's egress meanwhile; try again");
   }

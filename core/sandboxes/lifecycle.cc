@@ -1,3 +1,4 @@
+// Creating and deleting.
 #include "core/sandboxes/lifecycle.h"
 
 #include <cmath>
@@ -15,7 +16,12 @@ namespace {
 
 using api::SandboxState;
 
-constexpr auto kSupervisionDelay = std::chrono::milliseconds(5);
+Task<> refuse_at(Clock::time_point deadline, Error error) {
+  co_await sleep_for(deadline - Clock::now());
+  throw Error(std::move(error));
+}
+
+}  // namespace
 
 std::optional<std::int64_t> expiry_after(double ttl_seconds) {
   if (ttl_seconds == 0) {
@@ -24,33 +30,22 @@ std::optional<std::int64_t> expiry_after(double ttl_seconds) {
   return now_ms() + std::llround(ttl_seconds * 1000);
 }
 
-template <class Reply>
-Task<Reply> call_backend(const Record& record, Method<api::MachineHandle, Reply> method) {
-  const api::Machine& machine = record.machine.value();
-  const api::MachineHandle handle{.handle = machine.handle};
-  return call(machine.backend, method, handle);
-}
-
-Task<> refuse_at(Clock::time_point deadline, std::int64_t limit) {
-  co_await sleep_for(deadline - Clock::now());
-  throw Error(Code::kNoCapacity,
-              concat("the node is at its limit of ", limit,
-                     " sandboxes; delete one, give wait_seconds, or raise limits.max_sandboxes"));
-}
-
-}  // namespace
-
 Task<> Lifecycle::recover() {
   listeners_ = co_await providers_of(api::events::kInterface);
 
-  std::vector<EntryPtr> running;
+  std::vector<EntryPtr> live;
   std::map<std::string, api::MachineHandles> kept;
   for (const auto& [row, entry] : std::map(table_->entries())) {
-    if (entry->record.state == SandboxState::kCreating) {
-      table_->erase(entry);
-    } else if (const auto& machine = entry->record.machine; machine && entry->is_live()) {
-      kept[machine->backend].handles.push_back(machine->handle);
-      running.push_back(entry);
+    const Record& record = entry->record;
+    if (record.state == SandboxState::kCreating) {
+      forget(entry);
+    } else if (record.machine && entry->is_live()) {
+      live.push_back(entry);
+      volumes_->take(record.id, record.volumes);
+      if (!record.hibernation) {
+        kept[record.machine->backend].handles.push_back(record.machine->handle);
+        ++places_taken_;
+      }
     }
   }
 
@@ -60,37 +55,19 @@ Task<> Lifecycle::recover() {
   }
 
   // At once, so that no client is told of a sandbox that ended while no node ran.
-  places_taken_ = std::ssize(running);
-  for (const EntryPtr& entry : running) {
+  for (const EntryPtr& entry : live) {
     supervise(entry);
   }
 }
 
-Task<EntryPtr> Lifecycle::create(const api::CreateCall& request) {
+Task<EntryPtr> Lifecycle::create(const api::CreateCall& request, Plan plan) {
   const double ttl_seconds = checked_ttl(request.spec.ttl_seconds);
-  std::optional<api::Admission> admission = co_await admit_egress(request.spec.egress);
-  Choice choice = co_await placement_->choose(request.spec);
-  require_mountable(request.mounts, choice.backend);
-
-  Record record{
-      .id = random_name(),
-      .state = SandboxState::kCreating,
-      .shape = std::move(choice.shape),
-      .isolation = choice.backend.isolation,
-      .unenforced = std::move(choice.backend.unenforced),
-      .env = request.spec.env,
-      .labels = request.spec.labels,
-      .created_ms = now_ms(),
-      .admission = std::move(admission),
-      .idempotency_key = request.idempotency_key,
-  };
-  if (request.idempotency_key) {
-    record.spec_digest = sha256(encode(request.spec));
-  }
+  Record record = new_record(request, plan);
+  record.admission = co_await admit_egress(request.spec.egress);
 
   EntryPtr entry = co_await admit(request, std::move(record));
   if (entry->record.state == SandboxState::kCreating) {
-    co_await or_undo(launch(entry, ttl_seconds, request.mounts), abandon(entry));
+    co_await or_undo(launch(entry, ttl_seconds), abandon(entry));
     supervise_soon(entry);
     publish("created", entry->record);
   }
@@ -99,20 +76,36 @@ Task<EntryPtr> Lifecycle::create(const api::CreateCall& request) {
 
 void Lifecycle::renew(const EntryPtr& entry, double ttl_seconds) {
   Record record = entry->record;
-  record.expires_ms = expiry_after(checked_ttl(ttl_seconds));
+  const std::optional<std::int64_t> expires_ms = expiry_after(checked_ttl(ttl_seconds));
+  if (!record.hibernation) {
+    record.expires_ms = expires_ms;
+  } else if (expires_ms) {
+    record.hibernation->lease_left_ms = *expires_ms - now_ms();
+  } else {
+    record.hibernation->lease_left_ms.reset();
+  }
   table_->save(entry, std::move(record));
   restart_lease(entry);
 }
 
 Task<> Lifecycle::remove(EntryPtr entry) {
-  if (!entry->is_live()) {
+  if (entry->record.state == SandboxState::kCreating) {
+    entry->require_usable();
+  }
+  co_await entry->turn.run(shielded(remove_now(entry)));
+}
+
+Task<> Lifecycle::remove_now(EntryPtr entry) {
+  if (!entry->is_live() && !entry->erased) {
     table_->erase(entry);
     co_return;
   }
 
-  entry->require_running();
+  entry->require_usable();
+  entry->leaving = true;
+  const bool flushed = co_await flush_volumes(entry);
   forget(entry);
-  co_await shielded(release(entry));
+  co_await release(entry, flushed);
   publish("deleted", entry->record);
 }
 
@@ -129,7 +122,41 @@ double Lifecycle::checked_ttl(std::optional<double> asked) const {
                                               std::llround(*most), " (limits.max_ttl_seconds)"));
 }
 
-// Returns the running sandbox that an earlier try made, or else a new entry that holds a place.
+Record Lifecycle::new_record(const api::CreateCall& request, Plan& plan) const {
+  const api::SandboxSpec& spec = request.spec;
+  api::BackendInfo& backend = plan.choice.backend;
+  require_mountable(request.mounts, backend);
+  volumes_->require_fit(spec.volumes, backend);
+
+  Record record{
+      .id = random_name(),
+      .state = SandboxState::kCreating,
+      .shape = std::move(plan.choice.shape),
+      .isolation = backend.isolation,
+      .unenforced = std::move(backend.unenforced),
+      .env = spec.env,
+      .labels = spec.labels,
+      .created_ms = now_ms(),
+      .idempotency_key = request.idempotency_key,
+      .mounts = request.mounts,
+      .volumes = spec.volumes,
+      .lineage = std::move(plan.lineage),
+      .idle = checked_idle_policy(spec, backend),
+  };
+  if (!plan.env.empty()) {
+    record.env.merge(plan.env);
+    validate_env(record.env);
+  }
+  if (has_writable(spec.volumes) && !backend.capabilities.bounded_volumes) {
+    record.unenforced.emplace_back("volume_size_mb");
+  }
+  if (request.idempotency_key) {
+    record.spec_digest = sha256(encode(spec));
+  }
+  return record;
+}
+
+// Returns the sandbox that an earlier try made, or else a new entry that holds a place.
 Task<EntryPtr> Lifecycle::admit(const api::CreateCall& request, Record record) {
   const Clock::time_point deadline = Clock::now() + seconds(request.spec.wait_seconds.value_or(0));
 
@@ -137,38 +164,50 @@ Task<EntryPtr> Lifecycle::admit(const api::CreateCall& request, Record record) {
     const EntryPtr earlier =
         record.idempotency_key ? table_->with_idempotency_key(*record.idempotency_key) : nullptr;
     if (!earlier && places_taken_ < config_->limits.max_sandboxes) {
+      volumes_->take(record.id, record.volumes);
       ++places_taken_;
       co_return table_->add(std::move(record));
     }
 
     if (!earlier) {
-      co_await wait_for_room(deadline);
+      co_await guarded(place_freed_.wait(), refuse_at(deadline, no_room("give wait_seconds")));
     } else if (earlier->record.spec_digest != record.spec_digest) {
       throw Error(Code::kConflict, "this idempotency key was already used with another request");
     } else if (earlier->record.state == SandboxState::kCreating) {
       co_await earlier->changed.wait();
     } else {
-      earlier->require_running();
+      earlier->require_usable();
       co_return earlier;
     }
   }
 }
 
-Task<> Lifecycle::wait_for_room(Clock::time_point deadline) {
-  return guarded(place_freed_.wait(), refuse_at(deadline, config_->limits.max_sandboxes));
+Error Lifecycle::no_room(std::string_view remedy) const {
+  return {Code::kNoCapacity,
+          concat("the node is at its limit of ", config_->limits.max_sandboxes,
+                 " sandboxes; delete one, ", remedy, ", or raise limits.max_sandboxes")};
 }
 
-Task<> Lifecycle::launch(EntryPtr entry, double ttl_seconds,
-                         const std::vector<api::Mount>& mounts) {
+void Lifecycle::free_places(std::int64_t count) {
+  places_taken_ -= count;
+  place_freed_.notify();
+}
+
+Task<> Lifecycle::launch(EntryPtr entry, double ttl_seconds) {
+  const Record& asked = entry->record;
+
   // Nothing can be mounted in a machine that already runs.
   std::optional<api::Machine> machine;
-  if (mounts.empty()) {
-    machine = co_await placement_->claim(entry->record.shape);
+  if (asked.mounts.empty() && asked.volumes.empty()) {
+    machine = co_await placement_->claim(asked.shape);
   }
   if (!machine) {
-    table_->save(entry, entry->record);
-    const api::MachineOrder order{
-        .id = entry->record.id, .shape = entry->record.shape, .mounts = mounts};
+    table_->save(entry, asked);
+    co_await volumes_->prepare(asked.volumes, asked.shape.backend);
+    const api::MachineOrder order{.id = asked.id,
+                                  .shape = asked.shape,
+                                  .mounts = asked.mounts,
+                                  .volumes = volumes_->orders(asked.volumes, asked.shape.backend)};
     machine = co_await placement_->create(order);
   }
 
@@ -178,19 +217,24 @@ Task<> Lifecycle::launch(EntryPtr entry, double ttl_seconds,
   Record record = entry->record;
   record.id = record.machine->id;
   record.state = SandboxState::kRunning;
+  record.shape.snapshot.reset();
+  record.shape.template_name.reset();
   record.isolation = record.machine->isolation;
   record.expires_ms = expiry_after(ttl_seconds);
   table_->save(entry, std::move(record));
+  co_await keep(entry->record.machine.value());
+}
 
+Task<> Lifecycle::keep(const api::Machine& machine) const {
   if (persistence_ == Persistence::kDurable) {
-    co_await shielded(call_backend(entry->record, api::backend::kKeep));
+    co_await shielded(call_about(machine, api::backend::kKeep));
   }
 }
 
 Task<> Lifecycle::abandon(EntryPtr entry) {
   if (entry->is_live()) {
     forget(entry);
-    co_await release(entry);
+    co_await release(entry, false);
   }
 }
 
@@ -200,112 +244,6 @@ void Lifecycle::forget(const EntryPtr& entry) {
   } catch (const Error& error) {
     // The machine must go all the same: that is how a full disk gets mended.
     log(CLOCHE_LOG_ERROR, error.what());
-  }
-}
-
-void Lifecycle::supervise_soon(const EntryPtr& entry) {
-  unsupervised_.push_back(entry);
-  if (unsupervised_.size() == 1) {
-    tasks_->spawn(start_supervision());
-  }
-}
-
-// Not at once, because a create is nearly always followed by a command that should go first.
-Task<> Lifecycle::start_supervision() {
-  co_await sleep_for(kSupervisionDelay);
-  for (const EntryPtr& entry : std::exchange(unsupervised_, {})) {
-    if (entry->is_live()) {
-      supervise(entry);
-    }
-  }
-}
-
-void Lifecycle::supervise(const EntryPtr& entry) {
-  entry->watch_task = tasks_->spawn(notice_loss(entry));
-  if (entry->is_live()) {
-    entry->egress_task = tasks_->spawn(serve_egress(entry));
-    restart_lease(entry);
-  }
-}
-
-void Lifecycle::restart_lease(const EntryPtr& entry) {
-  tasks_->cancel(entry->lease_task);
-  entry->lease_task = tasks_->spawn(expire_when_due(entry));
-}
-
-Task<> Lifecycle::expire_when_due(EntryPtr entry) {
-  const std::optional<std::int64_t> expires_ms = entry->record.expires_ms;
-  if (!expires_ms) {
-    co_return;
-  }
-
-  while (now_ms() < *expires_ms) {
-    co_await sleep_for(std::chrono::milliseconds(*expires_ms - now_ms()));
-  }
-  while (entry->operations > 0) {
-    co_await entry->changed.wait();
-  }
-  co_await end(entry, SandboxState::kExpired, std::nullopt);
-}
-
-Task<> Lifecycle::notice_loss(EntryPtr entry) {
-  api::MachineEnd ending;
-  try {
-    ending = co_await call_backend(entry->record, api::backend::kWait);
-  } catch (const Error& error) {
-    // Backends stop before the core does, and that says nothing about their machines.
-    log(error.code() == Code::kCancelled ? CLOCHE_LOG_DEBUG : CLOCHE_LOG_INFO,
-        "not watching sandbox ", entry->record.id, ": ", error.what());
-    co_return;
-  }
-  co_await end(entry, SandboxState::kLost, ending.cause);
-}
-
-Task<> Lifecycle::end(EntryPtr entry, SandboxState state, std::optional<std::string> cause) {
-  if (!entry->is_live()) {
-    co_return;
-  }
-
-  Record record = entry->record;
-  record.state = state;
-  record.cause = std::move(cause);
-  record.env.clear();
-  log(record.cause ? CLOCHE_LOG_WARNING : CLOCHE_LOG_INFO, "sandbox ", record.id,
-      record.cause ? " was lost: " + *record.cause : " expired");
-
-  // It ends even if that cannot be written down.
-  entry->record = record;
-  try {
-    table_->save(entry, std::move(record));
-  } catch (const Error& error) {
-    log(CLOCHE_LOG_ERROR, error.what());
-  }
-
-  co_await shielded(release(entry));
-  publish(state == SandboxState::kLost ? "lost" : "expired", entry->record);
-}
-
-Task<> Lifecycle::release(EntryPtr entry) {
-  tasks_->cancel(entry->lease_task);
-  tasks_->cancel(entry->watch_task);
-  tasks_->cancel(entry->egress_task);
-
-  try {
-    if (entry->record.machine) {
-      co_await call_backend(entry->record, api::backend::kDestroy);
-    }
-  } catch (const Error& error) {
-    log(CLOCHE_LOG_ERROR, "cannot destroy sandbox ", entry->record.id, ": ", error.what());
-  }
-
-  --places_taken_;
-  place_freed_.notify();
-}
-
-void Lifecycle::publish(const char* event, const Record& record) {
-  for (const std::string& listener : listeners_) {
-    const api::SandboxEvent message{.type = event, .sandbox = view_of(record)};
-    tasks_->spawn(discard(call(listener, api::events::kNotify, message)));
   }
 }
 

@@ -1,69 +1,150 @@
 // The life of a sandbox:
 //
-//   creating -> running -> expired | lost
+//   creating -> running -> hibernated -> archived
+//                  ^-----------'------------'       a wake
 //
-// and from any of the last three, deleted. A record commits before anybody is told of it, and a
-// machine may outlive the node only once its record says running. So a crash at any point leaves
-// either a sandbox that the next node adopts, or nothing.
+// Each of those three can expire, one that runs can be lost, and all but the first can be deleted.
+//
+// A record commits before anybody is told of it, and what it names is whole by then: a machine
+// that can outlive the node, or a durable snapshot. So a crash at any point leaves the sandbox as
+// it was before or as it is after. One change is made at a time, in the entry's `turn`.
 #pragma once
 
 #include <cstdint>
 
 #include "core/config.schema.h"
-#include "core/sandboxes/placement.h"
+#include "core/sandboxes/snapshots.h"
 #include "core/sandboxes/table.h"
+#include "core/sandboxes/volumes.h"
 
 namespace cloche::core {
 
 // Whether a node's sandboxes and secrets outlive it.
 enum class Persistence : std::uint8_t { kNone, kDurable };
 
+// What a create comes to.
+struct Plan {
+  Choice choice;
+  Lineage lineage;
+  std::map<std::string, std::string> env;  // Of its checkpoint or template.
+  Snapshots::Use snapshot;
+};
+
+struct Forked {
+  std::vector<EntryPtr> children;
+  api::Contents contents{};
+  double pause_ms = 0;
+};
+
 class Lifecycle {
  public:
-  Lifecycle(const Config& config, Persistence persistence, Table& table, Placement& placement,
-            TaskGroup& tasks)
-      : config_(&config),
+  struct Parts {
+    const Config& config;
+    Table& table;
+    Placement& placement;
+    Snapshots& snapshots;
+    Volumes& volumes;
+    TaskGroup& tasks;
+  };
+
+  Lifecycle(Persistence persistence, const Parts& parts)
+      : config_(&parts.config),
         persistence_(persistence),
-        table_(&table),
-        placement_(&placement),
-        tasks_(&tasks) {}
+        table_(&parts.table),
+        placement_(&parts.placement),
+        snapshots_(&parts.snapshots),
+        volumes_(&parts.volumes),
+        tasks_(&parts.tasks) {}
 
   // Takes over the sandboxes of the previous node, and has backends remove all else.
   Task<> recover();
 
   // Returns a running sandbox. With an idempotency key, it may be one made earlier.
-  Task<EntryPtr> create(const api::CreateCall& request);
+  Task<EntryPtr> create(const api::CreateCall& request, Plan plan);
   void renew(const EntryPtr& entry, double ttl_seconds);
   Task<> remove(EntryPtr entry);
 
+  Task<Forked> fork(EntryPtr parent, api::ForkSpec spec);
+  Task<> hibernate(EntryPtr entry);
+
+  // The sandbox is ready when this returns, and stays so until the caller next waits.
+  Task<> wake(EntryPtr entry);
+
+  // Runs `work` while the sandbox has a machine, and nothing else changes it.
+  template <class T>
+  Task<T> with_machine(EntryPtr entry, Task<T> work) {
+    return entry->turn.run(wake_then(entry, std::move(work)));
+  }
+
  private:
+  struct Brood;
+
+  template <class T>
+  Task<T> wake_then(EntryPtr entry, Task<T> work) {
+    co_await wake_now(entry);
+    co_return co_await work;
+  }
+
+  // lifecycle.cc
   [[nodiscard]] double checked_ttl(std::optional<double> asked) const;
+  [[nodiscard]] Record new_record(const api::CreateCall& request, Plan& plan) const;
   Task<EntryPtr> admit(const api::CreateCall& request, Record record);
-  Task<> wait_for_room(Clock::time_point deadline);
-  Task<> launch(EntryPtr entry, double ttl_seconds, const std::vector<api::Mount>& mounts);
+  [[nodiscard]] Error no_room(std::string_view remedy) const;
+  void free_places(std::int64_t count);
+  Task<> launch(EntryPtr entry, double ttl_seconds);
+  Task<> keep(const api::Machine& machine) const;
   Task<> abandon(EntryPtr entry);
+  Task<> remove_now(EntryPtr entry);
   void forget(const EntryPtr& entry);
 
+  // supervision.cc
   void supervise_soon(const EntryPtr& entry);
   Task<> start_supervision();
   void supervise(const EntryPtr& entry);
+  void stop_supervising(const EntryPtr& entry);
   void restart_lease(const EntryPtr& entry);
   Task<> expire_when_due(EntryPtr entry);
+  Task<> expire_now(EntryPtr entry);
   Task<> notice_loss(EntryPtr entry);
   Task<> end(EntryPtr entry, api::SandboxState state, std::optional<std::string> cause);
-  Task<> release(EntryPtr entry);
+  static Task<bool> flush_volumes(EntryPtr entry);
+  Task<> release(EntryPtr entry, bool flushed);
   void publish(const char* event, const Record& record);
+
+  // hibernation.cc
+  [[nodiscard]] IdlePolicy checked_idle_policy(const api::SandboxSpec& spec,
+                                               const api::BackendInfo& backend) const;
+  Task<> hibernate_now(EntryPtr entry);
+  Task<> fall_asleep(EntryPtr entry, std::string snapshot);
+  Task<> wake_now(EntryPtr entry);
+  Task<> restore(EntryPtr entry);
+  Task<> get_up(EntryPtr entry, api::Machine machine);
+  Task<> hibernate_when_idle(EntryPtr entry);
+  Task<> hibernate_if_idle(EntryPtr entry);
+  Task<> archive_when_due(EntryPtr entry);
+  Task<> archive_now(EntryPtr entry);
+
+  // forks.cc
+  Task<> conceive(EntryPtr parent, const api::ForkSpec& spec, Brood& brood);
+  Task<> raise(EntryPtr parent, const api::ForkSpec& spec, Brood& brood);
+  Task<> start_child(Record& child, const Brood& brood);
+  Task<> abandon(Brood& brood);
 
   const Config* config_;
   Persistence persistence_;
   Table* table_;
   Placement* placement_;
+  Snapshots* snapshots_;
+  Volumes* volumes_;
   TaskGroup* tasks_;
 
-  std::int64_t places_taken_ = 0;
+  std::int64_t places_taken_ = 0;  // By sandboxes that have a machine, or are about to.
   Signal place_freed_;
   std::vector<EntryPtr> unsupervised_;
   std::vector<std::string> listeners_;
 };
+
+// Nothing for a ttl of 0.
+std::optional<std::int64_t> expiry_after(double ttl_seconds);
 
 }  // namespace cloche::core

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cloche/call.h"
+#include "cloche/concurrency.h"
 #include "cloche/host.h"
 
 namespace cloche::core {
@@ -64,6 +64,21 @@ Task<std::optional<api::Machine>> Placement::claim(const api::Shape& shape) {
 
 Task<api::Machine> Placement::create(api::MachineOrder order) {
   return call(pool_.value_or(order.shape.backend), api::backend::kCreate, order);
+}
+
+api::Shape Placement::usual_shape(std::string backend) const {
+  return {.backend = std::move(backend),
+          .image = defaults_.image,
+          .cpus = defaults_.cpus,
+          .memory_mb = defaults_.memory_mb,
+          .disk_mb = defaults_.disk_mb};
+}
+
+Task<> Placement::announce_template(std::string name) {
+  if (pool_) {
+    const api::TemplateChange change{.name = std::move(name)};
+    co_await quietly(discard(call(*pool_, api::pool::kRefresh, change)));
+  }
 }
 
 Task<std::vector<std::string>> Placement::backends() {
@@ -161,6 +176,14 @@ Task<> Placement::look_around() {
   for (const std::string& pool : pools) {
     std::erase(backends_, pool);
     pool_ = pool;
+  }
+}
+
+Task<> destroy(api::Machine machine) {
+  try {
+    co_await shielded(call_about(machine, api::backend::kDestroy));
+  } catch (const Error& error) {
+    log(CLOCHE_LOG_ERROR, "cannot destroy sandbox ", machine.id, ": ", error.what());
   }
 }
 

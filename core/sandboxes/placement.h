@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cloche/api/sandboxes.h"
-#include "cloche/error.h"
+#include "cloche/call.h"
 #include "cloche/wait.h"
 
 namespace cloche::core {
@@ -27,6 +27,12 @@ class Placement {
   // A machine that is already waiting, if there is one.
   Task<std::optional<api::Machine>> claim(const api::Shape& shape);
   Task<api::Machine> create(api::MachineOrder order);
+
+  // For a machine that runs no workload.
+  [[nodiscard]] api::Shape usual_shape(std::string backend) const;
+
+  // Tells the pool that a template has changed. It never fails.
+  Task<> announce_template(std::string name);
 
   // The backends that make machines themselves, which leaves out the pool.
   Task<std::vector<std::string>> backends();
@@ -49,5 +55,13 @@ class Placement {
   std::map<std::string, api::BackendInfo> described_;
   std::map<std::string, Failure> failures_;
 };
+
+template <class Reply>
+Task<Reply> call_about(const api::Machine& machine, Method<api::MachineHandle, Reply> method) {
+  return call(machine.backend, method, {.handle = machine.handle});
+}
+
+// It goes on in a stopped task, and only logs a failure.
+Task<> destroy(api::Machine machine);
 
 }  // namespace cloche::core

@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/sandboxes/attendance.h"
 #include "core/sandboxes/egress.h"
 #include "core/sandboxes/validation.h"
 
 namespace cloche::core {
 namespace {
-
-// A stream breaks a moment before the backend can say why its machine ended.
-constexpr auto kCauseWait = std::chrono::seconds(1);
 
 std::optional<Path> if_durable(Persistence persistence, const Path& path) {
   return persistence == Persistence::kDurable ? std::optional(path) : std::nullopt;
@@ -20,32 +18,15 @@ bool is_selected(const Entry& entry, const api::SelectCall& selection) {
   return entry.is_live() && std::ranges::includes(entry.record.labels, selection.labels);
 }
 
-Task<> until_ended(EntryPtr entry) {
-  while (entry->is_live()) {
-    co_await entry->changed.wait();
+// Another call may delete it first.
+Task<> unless_gone(Task<> removal) {
+  try {
+    co_await removal;
+  } catch (const Error& error) {
+    if (error.code() != Code::kNotFound) {
+      throw;
+    }
   }
-}
-
-// Runs an operation in a guest. Expiry waits for it unless it is passive, and if the sandbox ends
-// under it, the error says how.
-Task<Message> attend(EntryPtr entry, Task<Message> operation, bool passive) {
-  const std::stop_token stop = co_await ThisStopToken();
-  entry->operations += passive ? 0 : 1;
-  operation.start(stop);
-  co_await operation.finished();
-  if (!passive && --entry->operations == 0) {
-    entry->changed.notify();
-  }
-
-  if (operation.error() && Error::from(operation.error()).code() == Code::kSandboxLost) {
-    Task<> ending = within(kCauseWait, "", until_ended(entry));
-    ending.start(stop);
-    co_await ending.finished();
-
-    entry->require_running();
-    throw Error(Code::kInternal, Error::from(operation.error()).what());
-  }
-  co_return operation.result();
 }
 
 }  // namespace
@@ -55,7 +36,9 @@ SandboxService::SandboxService(Config config, const Path& data_dir, Persistence 
     : config_(std::move(config)),
       tokens_(admin_token, if_durable(persistence, data_dir)),
       table_(if_durable(persistence, data_dir / "state.db"), tasks()),
-      lifecycle_(config_, persistence, table_, placement_, tasks()) {
+      snapshots_(data_dir, table_.database(), tasks()),
+      volumes_(data_dir, table_.database(), placement_),
+      lifecycle_(persistence, parts_) {
   serve(api::sandboxes::kAuthenticate, &SandboxService::authenticate);
   serve(api::sandboxes::kResolve, &SandboxService::resolve);
   serve(api::sandboxes::kInfo, &SandboxService::info);
@@ -66,11 +49,20 @@ SandboxService::SandboxService(Config config, const Path& data_dir, Persistence 
   serve(api::sandboxes::kLongestLease, &SandboxService::longest_lease);
   serve(api::sandboxes::kRemove, &SandboxService::remove);
   serve(api::sandboxes::kRemoveSelected, &SandboxService::remove_selected);
+  serve(api::sandboxes::kFork, &SandboxService::fork);
+  serve(api::sandboxes::kHibernate, &SandboxService::hibernate);
   serve(api::sandboxes::kGetEgress, &SandboxService::get_egress);
   serve(api::sandboxes::kSetEgress, &SandboxService::set_egress);
   serve(api::sandboxes::kOperate, &SandboxService::operate);
   serve(api::sandboxes::kGrantPort, &SandboxService::grant_port);
   serve(api::sandboxes::kCheckTicket, &SandboxService::check_ticket);
+  serve_stored();
+}
+
+Task<> SandboxService::ready() {
+  co_await checkpoints_.recover();
+  co_await lifecycle_.recover();
+  co_await volumes_.recover();
 }
 
 Task<api::Caller> SandboxService::authenticate(api::Credentials credentials) {
@@ -78,8 +70,8 @@ Task<api::Caller> SandboxService::authenticate(api::Credentials credentials) {
 }
 
 Task<api::Shape> SandboxService::resolve(api::SandboxSpec spec) {
-  Choice choice = co_await placement_.choose(spec);
-  co_return std::move(choice.shape);
+  Plan planned = co_await plan(spec);
+  co_return std::move(planned.choice.shape);
 }
 
 // NOLINTNEXTLINE(readability-make-member-function-const): serve() takes none that is.
@@ -111,17 +103,16 @@ Task<api::Sandbox> SandboxService::create(api::CreateCall request) {
   require_admin(request.caller);
   validate(request);
 
-  const EntryPtr entry = co_await lifecycle_.create(request);
-  api::Sandbox sandbox = view_of(entry->record);
-  sandbox.token = tokens_.for_sandbox(sandbox.id);
-  co_return sandbox;
+  Plan planned = co_await plan(request.spec);
+  const EntryPtr entry = co_await lifecycle_.create(request, std::move(planned));
+  co_return with_token(*entry);
 }
 
 Task<api::Sandbox> SandboxService::get(api::SandboxCall request) {
   require_access(request.caller, request.id);
   const EntryPtr entry = table_.find(request.id);
   if (!entry->is_live()) {
-    entry->require_running();
+    entry->require_usable();
   }
   co_return view_of(entry->record);
 }
@@ -150,7 +141,7 @@ Task<api::SandboxPage> SandboxService::list(api::SelectCall request) {
 }
 
 Task<api::Sandbox> SandboxService::lease(api::LeaseCall request) {
-  const EntryPtr entry = running(request.caller, request.id);
+  const EntryPtr entry = usable(request.caller, request.id);
   lifecycle_.renew(entry, request.lease.ttl_seconds);
   co_return view_of(entry->record);
 }
@@ -170,27 +161,48 @@ Task<api::Deleted> SandboxService::remove_selected(api::SelectCall request) {
   api::Deleted result;
   std::vector<Task<>> removals;
   for (const auto& [row, entry] : table_.entries()) {
-    if (is_selected(*entry, request) && entry->record.state == api::SandboxState::kRunning) {
+    if (is_selected(*entry, request) && entry->record.state != api::SandboxState::kCreating) {
       result.deleted.push_back(entry->record.id);
-      removals.push_back(lifecycle_.remove(entry));
+      removals.push_back(unless_gone(lifecycle_.remove(entry)));
     }
   }
   co_await all_of(std::move(removals));
   co_return result;
 }
 
+Task<api::Fork> SandboxService::fork(api::ForkCall request) {
+  require_admin(request.caller);
+  validate(request.spec);
+  const Forked forked = co_await lifecycle_.fork(usable(request.caller, request.id), request.spec);
+
+  api::Fork fork{.contents = forked.contents, .pause_ms = forked.pause_ms};
+  for (const EntryPtr& child : forked.children) {
+    fork.sandboxes.push_back(with_token(*child));
+  }
+  co_return fork;
+}
+
+Task<api::Sandbox> SandboxService::hibernate(api::SandboxCall request) {
+  const EntryPtr entry = usable(request.caller, request.id);
+  co_await lifecycle_.hibernate(entry);
+  co_return view_of(entry->record);
+}
+
 Task<api::EgressStatus> SandboxService::get_egress(api::SandboxCall request) {
-  return egress_status(running(request.caller, request.id));
+  return egress_status(usable(request.caller, request.id));
 }
 
 Task<api::EgressStatus> SandboxService::set_egress(api::EgressCall request) {
-  const EntryPtr entry = running(request.caller, request.id);
+  const EntryPtr entry = usable(request.caller, request.id);
   co_await change_egress(table_, entry, request);
   co_return co_await egress_status(entry);
 }
 
 Task<RawJson> SandboxService::operate(api::OperateCall request, Fds& streams) {
-  const EntryPtr entry = running(request.caller, request.id);
+  const EntryPtr entry = usable(request.caller, request.id);
+  if (!entry->is_ready()) {
+    co_await lifecycle_.wake(entry);
+  }
   const api::Machine& machine = entry->record.machine.value();
 
   InSandbox<RawJson> job{
@@ -213,7 +225,7 @@ Task<RawJson> SandboxService::operate(api::OperateCall request, Fds& streams) {
 }
 
 Task<api::PortGrant> SandboxService::grant_port(api::PortGrantCall request) {
-  const EntryPtr entry = running(request.caller, request.id);
+  const EntryPtr entry = usable(request.caller, request.id);
   co_return tokens_.grant_port(entry->record.id, request.spec.port,
                                now_ms() + std::llround(request.spec.ttl_seconds * 1000));
 }
@@ -222,10 +234,25 @@ Task<api::PortGrant> SandboxService::check_ticket(api::Credentials ticket) {
   co_return tokens_.check_ticket(ticket.token, now_ms());
 }
 
-EntryPtr SandboxService::running(const api::Caller& caller, const std::string& id) const {
+Task<Plan> SandboxService::plan(const api::SandboxSpec& spec) {
+  if (spec.checkpoint || spec.template_name) {
+    co_return co_await checkpoints_.plan(spec);
+  }
+  Plan plain;
+  plain.choice = co_await placement_.choose(spec);
+  co_return plain;
+}
+
+api::Sandbox SandboxService::with_token(const Entry& entry) const {
+  api::Sandbox sandbox = view_of(entry.record);
+  sandbox.token = tokens_.for_sandbox(sandbox.id);
+  return sandbox;
+}
+
+EntryPtr SandboxService::usable(const api::Caller& caller, const std::string& id) const {
   require_access(caller, id);
   EntryPtr entry = table_.find(id);
-  entry->require_running();
+  entry->require_usable();
   return entry;
 }
 

@@ -1,10 +1,10 @@
-// The core's sandboxes/1. Each operation checks the caller and the request, and is then done here
-// once, whichever transport it came by.
+// The core's sandboxes/1, checkpoints/1 and volumes/1. Each operation checks the caller and the
+// request, and is then done here once, whichever transport it came by.
 #pragma once
 
 #include "api/sandbox_method.h"
 #include "cloche/plugin.h"
-#include "core/sandboxes/lifecycle.h"
+#include "core/sandboxes/checkpoints.h"
 #include "core/sandboxes/tokens.h"
 
 namespace cloche::core {
@@ -14,7 +14,7 @@ class SandboxService : public Plugin {
   SandboxService(Config config, const Path& data_dir, Persistence persistence,
                  const std::optional<std::string>& admin_token);
 
-  Task<> ready() override { return lifecycle_.recover(); }
+  Task<> ready() override;
 
  private:
   Task<api::Caller> authenticate(api::Credentials credentials);
@@ -28,6 +28,8 @@ class SandboxService : public Plugin {
   Task<api::Sandbox> lease(api::LeaseCall request);
   Task<> remove(api::SandboxCall request);
   Task<api::Deleted> remove_selected(api::SelectCall request);
+  Task<api::Fork> fork(api::ForkCall request);
+  Task<api::Sandbox> hibernate(api::SandboxCall request);
 
   Task<api::EgressStatus> get_egress(api::SandboxCall request);
   Task<api::EgressStatus> set_egress(api::EgressCall request);
@@ -35,13 +37,34 @@ class SandboxService : public Plugin {
   Task<api::PortGrant> grant_port(api::PortGrantCall request);
   Task<api::PortGrant> check_ticket(api::Credentials ticket);
 
-  [[nodiscard]] EntryPtr running(const api::Caller& caller, const std::string& id) const;
+  // stored_service.cc
+  void serve_stored();
+  Task<api::Checkpoint> create_checkpoint(api::CheckpointCall request);
+  Task<api::Checkpoint> get_checkpoint(api::NamedCall request);
+  Task<api::Checkpoints> list_checkpoints(api::CheckpointQuery query);
+  Task<> remove_checkpoint(api::NamedCall request);
+  Task<api::Checkpoint> create_template(api::TemplateCall request);
+  Task<api::Checkpoint> get_template(api::NamedCall request);
+  Task<api::Templates> list_templates(api::Caller caller);
+  Task<> remove_template(api::NamedCall request);
+  Task<api::Volume> create_volume(api::VolumeCall request);
+  Task<api::Volume> get_volume(api::NamedCall request);
+  Task<api::Volumes> list_volumes(api::Caller caller);
+  Task<> remove_volume(api::NamedCall request);
+
+  Task<Plan> plan(const api::SandboxSpec& spec);
+  [[nodiscard]] api::Sandbox with_token(const Entry& entry) const;
+  [[nodiscard]] EntryPtr usable(const api::Caller& caller, const std::string& id) const;
 
   Config config_;
   Tokens tokens_;
   Table table_;
   Placement placement_{config_.defaults};
+  Snapshots snapshots_;
+  Volumes volumes_;
+  Lifecycle::Parts parts_{config_, table_, placement_, snapshots_, volumes_, tasks()};
   Lifecycle lifecycle_;
+  Checkpoints checkpoints_{table_.database(), lifecycle_, parts_};
 };
 
 }  // namespace cloche::core

@@ -4,13 +4,15 @@ namespace cloche::core {
 
 using api::SandboxState;
 
-void Entry::require_running() const {
+void Entry::require_usable() const {
   if (erased) {
     throw Error(Code::kNotFound, concat("sandbox ", record.id, " was deleted"));
   }
 
   switch (record.state) {
     case SandboxState::kRunning:
+    case SandboxState::kHibernated:
+    case SandboxState::kArchived:
       return;
     case SandboxState::kCreating:
       throw Error(Code::kConflict, concat("sandbox ", record.id, " is still being created"));
@@ -22,6 +24,20 @@ void Entry::require_running() const {
     case SandboxState::kLost:
       throw Error(Code::kSandboxLost,
                   concat("sandbox ", record.id, " was lost: ", record.cause.value_or("")));
+  }
+}
+
+void Entry::begin_call(bool passive) {
+  ++calls;
+  operations += passive ? 0 : 1;
+}
+
+void Entry::end_call(bool passive) {
+  --calls;
+  operations -= passive ? 0 : 1;
+  last_used = Clock::now();
+  if (operations == 0) {
+    changed.notify();
   }
 }
 
@@ -47,6 +63,26 @@ void Table::save(const EntryPtr& entry, Record record) {
   entry->record = std::move(record);
   entry->changed.notify();
   remember_ended(entry);
+}
+
+Task<> Table::save_durably(EntryPtr entry, Record record) {
+  save(entry, std::move(record));
+  co_await database_.sync();
+}
+
+std::vector<EntryPtr> Table::add_and_save(const std::vector<Record>& records) {
+  std::map<Row, Record> rows;
+  for (const Record& record : records) {
+    rows[++last_row_] = record;
+  }
+  database_.save_all(rows);
+
+  std::vector<EntryPtr> entries;
+  entries.reserve(rows.size());
+  for (auto& [row, record] : rows) {
+    entries.push_back(index(row, std::move(record)));
+  }
+  return entries;
 }
 
 void Table::erase(const EntryPtr& entry) {
@@ -115,8 +151,16 @@ api::Sandbox view_of(const Record& record) {
       .disk_mb = record.shape.disk_mb,
       .unenforced = record.unenforced,
       .labels = record.labels,
+      .volumes = record.volumes,
+      .parent_id = record.lineage.parent_id,
+      .checkpoint_id = record.lineage.checkpoint_id,
+      .template_name = record.lineage.template_name,
       .created_at = rfc3339(record.created_ms),
   };
+  if (record.idle != IdlePolicy()) {
+    view.hibernate_after_seconds = record.idle.hibernate_after_seconds;
+    view.archive_after_seconds = record.idle.archive_after_seconds;
+  }
   if (record.expires_ms) {
     view.expires_at = rfc3339(*record.expires_ms);
   }

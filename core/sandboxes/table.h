@@ -23,19 +23,33 @@ struct Entry {
   Record record;
   bool erased = false;
 
-  int operations = 0;  // Those that a caller is waiting on. They postpone expiry.
-  Signal changed;      // Its state changed, or its last operation ended.
+  int calls = 0;       // In progress.
+  int operations = 0;  // Those of them that a caller is waiting on. They postpone expiry.
+  Clock::time_point last_used = Clock::now();
+  Signal changed;  // Its state changed, or its last call or operation ended.
+
+  Turnstile turn{1};     // For whatever changes its machine.
+  bool leaving = false;  // Whoever has the turn is taking the machine away.
+  std::int64_t hibernations = 0;
+
   TaskGroup::Id lease_task = 0;
-  TaskGroup::Id watch_task = 0;
-  TaskGroup::Id egress_task = 0;
+  std::vector<TaskGroup::Id> tasks;
 
   [[nodiscard]] bool is_live() const {
-    return !erased && (record.state == api::SandboxState::kCreating ||
-                       record.state == api::SandboxState::kRunning);
+    return !erased && record.state != api::SandboxState::kExpired &&
+           record.state != api::SandboxState::kLost;
   }
 
-  // Throws unless the sandbox is running, saying what became of it.
-  void require_running() const;
+  // Whether a call can begin at once.
+  [[nodiscard]] bool is_ready() const {
+    return !erased && !leaving && record.state == api::SandboxState::kRunning;
+  }
+
+  // Throws unless the sandbox runs or can be woken, saying what became of it.
+  void require_usable() const;
+
+  void begin_call(bool passive);
+  void end_call(bool passive);
 };
 
 using EntryPtr = std::shared_ptr<Entry>;
@@ -49,6 +63,11 @@ class Table {
 
   // Commits `record`, and only then makes it the entry's.
   void save(const EntryPtr& entry, Record record);
+  Task<> save_durably(EntryPtr entry, Record record);
+
+  // Commits all of them, or none.
+  std::vector<EntryPtr> add_and_save(const std::vector<Record>& records);
+
   void erase(const EntryPtr& entry);
 
   // Throws kNotFound.
@@ -57,6 +76,7 @@ class Table {
   // Null if the key is not in use.
   [[nodiscard]] EntryPtr with_idempotency_key(const std::string& key) const;
 
+  Database& database() { return database_; }
   [[nodiscard]] const std::map<Row, EntryPtr>& entries() const { return by_row_; }
 
  private:

@@ -36,6 +36,10 @@ struct Board {
   std::atomic<bool> has_vsock_key = false;
   std::array<char, 2 * kVsockProofSize> vsock_key{};
 
+  std::atomic<bool> has_volumes = false;  // Writable ones.
+  std::atomic<bool> paused = false;
+  std::atomic<bool> froze_disks = false;
+
   std::atomic<bool> has_proxy = false;
   std::atomic<std::uint64_t> roots_tag = 0;
   Names names;

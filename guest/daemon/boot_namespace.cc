@@ -16,6 +16,7 @@
 #include "cloche/error.h"
 #include "guest/daemon/egress/outlet.h"
 #include "guest/daemon/guest.h"
+#include "guest/daemon/layers/layers.h"
 #include "guest/daemon/root.h"
 
 namespace cloche::guest {
@@ -24,6 +25,7 @@ namespace {
 constexpr int kListenerFd = 3;
 constexpr int kSeccompFd = 4;
 constexpr int kOomCounterFd = 5;
+constexpr int kLayerFd = 6;
 
 // What root needs to install packages and to be other users. Without CAP_SYS_PTRACE, nobody can
 // trace the daemon or open its descriptors.
@@ -36,8 +38,21 @@ Fd inherit(int fd) {
   return Fd(fd);
 }
 
-void enter_root() {
-  mount_overlay("userxattr");
+void restore_layer(const Fd& archive) {
+  if (::lseek(archive.get(), 0, SEEK_END) <= 0) {
+    return;
+  }
+
+  ::lseek(archive.get(), 0, SEEK_SET);
+  std::string buffer(kBulkChunkSize, '\0');
+  std::filesystem::create_directory(kLayerFolder);
+  unpack_layer(
+      [&] { return std::string_view(buffer.data(), read_blocking(archive.get(), buffer)); },
+      kLayerFolder);
+}
+
+void enter_root(Guest& guest) {
+  guest.layer = mount_overlay("userxattr");
   mount_at("/root/proc", "/proc", nullptr, MS_BIND | MS_REC);
   mount_at("/root/dev", "/dev", nullptr, MS_BIND | MS_REC);
 
@@ -126,7 +141,8 @@ Guest boot_namespace(std::int64_t shm_bytes, std::optional<rlim_t> data_limit,
               .data_limit = data_limit};
 
   const Fds mounts = detach_mounts(mount_targets.size());
-  enter_root();
+  restore_layer(inherit(kLayerFd));
+  enter_root(guest);
   furnish_root(guest, shm_bytes);
   for (std::size_t index = 0; index < mounts.size(); ++index) {
     attach_mount(mounts[index], mount_targets[index]);

@@ -56,10 +56,10 @@ bool has_vsock_device() {
   });
 }
 
-void enter_root() {
+void enter_root(Guest& guest) {
   mount_at("/image", "/dev/vda", "erofs", MS_RDONLY);
   mount_at("/disk", "/dev/vdb", "ext4", MS_NOATIME, "noinit_itable");
-  mount_overlay("redirect_dir=on");
+  guest.layer = mount_overlay("redirect_dir=on");
   mount_at("/root/dev", "/dev", nullptr, MS_MOVE);
 
   // An initramfs cannot be pivoted away from.
@@ -107,6 +107,7 @@ void fence_workload(Guest& guest, std::int64_t free_bytes) {
   write_setting("/proc/sys/vm/overcommit_memory", "1");
 
   guest.workload_cgroup = open_file(cgroup / "cgroup.procs", O_WRONLY);
+  guest.workload_freezer = open_file(cgroup / "cgroup.freeze", O_WRONLY);
   guest.oom_counter = open_file(cgroup / "memory.events", O_RDONLY);
 }
 
@@ -130,7 +131,7 @@ Guest boot_vm() {
   ::sysinfo(&memory);
   const auto free_bytes = static_cast<std::int64_t>(memory.freeram * memory.mem_unit);
 
-  enter_root();
+  enter_root(guest);
   mount_kernel_file_systems();
   furnish_root(guest, free_bytes / 2);
   raise_loopback();

@@ -40,8 +40,11 @@ struct Guest {
   Fd random_device;  // Only in a VM.
   Fd null_device;    // Opened before a workload can replace it.
 
+  Fd layer;  // The writable one, as a folder that leads nowhere else.
+
   Fd oom_counter;                    // A file with the line "oom_kill N".
   Fd workload_cgroup;                // Its cgroup.procs, in a VM.
+  Fd workload_freezer;               // And its cgroup.freeze.
   std::optional<rlim_t> data_limit;  // Bytes for each process, where no cgroup limits memory.
 };
 
@@ -54,7 +57,7 @@ void power_off(std::string_view last_words);
 
 // As PID 1 of new namespaces, with the image at /image and the writable layer at /disk. What is
 // at /mounts/N goes to the Nth of `mount_targets`.
-// Descriptors: 3 the listener, 4 a seccomp program, 5 the OOM counter.
+// Descriptors: 3 the listener, 4 a seccomp program, 5 the OOM counter, 6 a packed layer or nothing.
 Guest boot_namespace(std::int64_t shm_bytes, std::optional<rlim_t> data_limit,
                      std::span<char*> mount_targets);
 

@@ -10,6 +10,7 @@
 #include "cloche/error.h"
 #include "guest/daemon/egress/outlet.h"
 #include "guest/daemon/root.h"
+#include "guest/daemon/snapshots.h"
 
 namespace cloche::guest {
 namespace {
@@ -56,6 +57,14 @@ void add_to_hosts(const Fd& file, const std::string& hostname) {
   rewrite(file, concat(hosts, kOwnAddress, hostname, "\n"));
 }
 
+void mount_drive(const wire::Drive& drive) {
+  std::filesystem::create_directories(drive.target());
+  const std::string device = concat("/dev/vd", static_cast<char>('a' + drive.index()));
+  const unsigned long flags = MS_NOSUID | MS_NODEV | (drive.writable() ? MS_NOATIME : MS_RDONLY);
+  mount_at(drive.target(), device.c_str(), drive.volume() ? "ext4" : "erofs", flags,
+           drive.volume() ? "noinit_itable" : "");
+}
+
 }  // namespace
 
 wire::Reply greet(const wire::Hello& hello, const Guest& guest, Board& board) {
@@ -66,21 +75,21 @@ wire::Reply greet(const wire::Hello& hello, const Guest& guest, Board& board) {
     check(::sethostname(hostname.data(), hostname.size()), "set the host name");
   }
 
-  rewrite(guest.identity.hostname, hostname + "\n");
-  rewrite(guest.identity.machine_id, hello.machine_id() + "\n");
-  rewrite(guest.identity.boot_id, hello.boot_id() + "\n");
-  add_to_hosts(guest.identity.hosts, hostname);
-
-  for (char drive = 'c'; const std::string& target : hello.drive_targets()) {
-    std::filesystem::create_directories(target);
-    mount_at(target, concat("/dev/vd", drive++).c_str(), "erofs", MS_RDONLY | MS_NOSUID | MS_NODEV);
+  const bool waking = hello.machine_id().empty();
+  if (!waking) {
+    rewrite(guest.identity.hostname, hostname + "\n");
+    rewrite(guest.identity.machine_id, hello.machine_id() + "\n");
+    rewrite(guest.identity.boot_id, hello.boot_id() + "\n");
+    add_to_hosts(guest.identity.hosts, hostname);
   }
 
   if (!hello.roots().empty()) {
     add_trust(guest.identity.certificates, hello.roots());
     board.roots_tag = hello.roots_tag();
   }
-  if (!hello.certificates().empty()) {
+  if (board.has_proxy) {
+    add_trust(guest.identity.certificates, hello.certificates());
+  } else if (!hello.certificates().empty()) {
     ::lseek(guest.identity.certificates.get(), 0, SEEK_END);
     write_blocking(guest.identity.certificates.get(), "\n" + hello.certificates());
     board.has_proxy = true;
@@ -90,10 +99,25 @@ wire::Reply greet(const wire::Hello& hello, const Guest& guest, Board& board) {
                         board.vsock_key.size();
   board.greeted = true;
 
+  // A mount point may have to be made, and its disk must be thawed for that.
+  if (!waking) {
+    end_pause(guest, board);
+  }
+  for (const wire::Drive& drive : hello.drives()) {
+    mount_drive(drive);
+    board.has_volumes = board.has_volumes || drive.writable();
+  }
+
   wire::Reply reply = welcome();
   reply.mutable_welcome()->set_cannot_redirect(!guest.resolver);
   reply.mutable_welcome()->set_needs_roots(hello.roots_tag() != board.roots_tag);
   return reply;
+}
+
+wire::Reply resume(const wire::Resume& order, const Guest& guest, Board& board) {
+  set_clock(order.unix_time_ns());
+  end_pause(guest, board);
+  return done();
 }
 
 wire::Reply welcome() {

@@ -10,6 +10,7 @@ namespace cloche::guest {
 
 wire::Reply greet(const wire::Hello& hello, const Guest& guest, Board& board);
 
+wire::Reply resume(const wire::Resume& order, const Guest& guest, Board& board);
 wire::Reply welcome();
 
 }  // namespace cloche::guest

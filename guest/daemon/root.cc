@@ -52,6 +52,16 @@ IdentityFiles make_identity_files() {
   };
 }
 
+// A layer from a snapshot has our links in place of the image's files, which we start from.
+void uncover_identity_sources() {
+  for (const char* path : {"/etc/hosts", kCertificates}) {
+    const Path link = concat(kLayerFolder, path);
+    if (std::error_code none; fs::read_symlink(link, none) == kIdentityFolder / link.filename()) {
+      fs::remove(link);
+    }
+  }
+}
+
 void ensure_folder(const char* path, mode_t mode) {
   if (::mkdir(path, mode) == 0) {
     ::chmod(path, mode);
@@ -67,11 +77,16 @@ void mount_at(const Path& target, const char* source, const char* type, unsigned
         target);
 }
 
-void mount_overlay(const std::string& extra_options) {
-  ensure_folder("/disk/upper", 0755);
+Fd mount_overlay(const std::string& extra_options) {
+  ensure_folder(kLayerFolder, 0755);
   ensure_folder("/disk/work", 0755);
-  mount_at("/root", "overlay", "overlay", 0,
-           "lowerdir=/image,upperdir=/disk/upper,workdir=/disk/work," + extra_options);
+  uncover_identity_sources();
+  mount_at(
+      "/root", "overlay", "overlay", 0,
+      concat("lowerdir=/image,upperdir=", kLayerFolder, ",workdir=/disk/work,", extra_options));
+
+  return Fd(check(::open_tree(AT_FDCWD, kLayerFolder, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC),
+                  "open the writable layer"));
 }
 
 void furnish_root(Guest& guest, std::int64_t shm_bytes) {

@@ -16,6 +16,7 @@
 #include "guest/daemon/jobs/jobs.h"
 #include "guest/daemon/jobs/registry.h"
 #include "guest/daemon/port.h"
+#include "guest/daemon/snapshots.h"
 #include "guest/daemon/usage.h"
 
 namespace cloche::guest {
@@ -146,6 +147,14 @@ class Worker {
         return tell_name(request.name_of(), post_.board->names);
       case wire::Request::kGetUsage:
         return measure_usage();
+      case wire::Request::kPause:
+        return pause(request.pause(), stream, *post_.guest, *post_.board);
+      case wire::Request::kResume:
+        return resume(request.resume(), *post_.guest, *post_.board);
+      case wire::Request::kPack:
+        return send_layer(request.pack(), stream, *post_.guest);
+      case wire::Request::kUnpack:
+        return receive_layer(request.unpack(), stream);
       default:
         throw_too_old();
     }

@@ -47,6 +47,10 @@ Error Error::from(const std::exception_ptr& thrown) {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
     return error;
+  } catch (const std::system_error& failure) {
+    Error error(Code::kInternal, failure.what());
+    error.os_error_ = failure.code().value();
+    return error;
   } catch (const std::exception& error) {
     return {Code::kInternal, error.what()};
   } catch (...) {

@@ -48,6 +48,30 @@ void replace_file(const Path& path, std::string_view content) {
   }
 }
 
+void write_new_file(const Path& path, std::string_view content) {
+  const Fd file = open_file(path, O_WRONLY | O_CREAT | O_EXCL);
+  while (!content.empty()) {
+    content.remove_prefix(
+        check(::write(file.get(), content.data(), content.size()), "write ", path));
+  }
+}
+
+void sync_file(const Path& path) {
+  check(::fsync(open_file(path, O_RDONLY).get()), "save ", path);
+}
+
+void sync_contents(const Path& folder) {
+  for (const fs::directory_entry& item : fs::directory_iterator(folder)) {
+    if (item.is_directory()) {
+      // A tree has too many files to sync one by one.
+      check(::syncfs(open_file(item, O_RDONLY).get()), "save ", item.path());
+    } else {
+      sync_file(item);
+    }
+  }
+  sync_file(folder);
+}
+
 bool is_within(const Path& path, const Path& folder) {
   const Path way = path.lexically_normal().lexically_relative(folder.lexically_normal());
   return !way.empty() && *way.begin() != "..";
@@ -87,21 +111,63 @@ void remove_tree(const Path& path) noexcept {
   fs::remove(path, error);
 }
 
+Path hide_tree(const Path& path) {
+  Path hidden = concat(path, ".", random_name());
+  return ::rename(path.c_str(), hidden.c_str()) == 0 ? hidden : path;
+}
+
+void withdraw_tree(const Path& path) {
+  remove_tree(hide_tree(path));
+}
+
+std::int64_t disk_usage(const Path& path) {
+  std::int64_t bytes = 0;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(path, error), end; entry != end;
+       entry.increment(error)) {
+    if (struct stat status{}; ::lstat(entry->path().c_str(), &status) == 0) {
+      bytes += status.st_blocks * S_BLKSIZE;
+    }
+  }
+  return bytes;
+}
+
+void for_each_extent(int fd, off_t size, const std::function<void(off_t, off_t)>& visit) {
+  for (off_t end = 0; end < size;) {
+    const off_t begin = ::lseek(fd, end, SEEK_DATA);
+    end = begin < 0 ? begin : ::lseek(fd, begin, SEEK_HOLE);
+    if (begin >= size || (end < 0 && errno == ENXIO)) {
+      return;
+    }
+    visit(begin, std::min(check(end, "find the holes of a file"), size));
+  }
+}
+
 void copy_sparse(const Path& from, const Path& to) {
   const Fd source = open_file(from, O_RDONLY);
   const Fd copy = open_file(to, O_WRONLY | O_CREAT | O_EXCL);
-  check(::ftruncate(copy.get(), ::lseek(source.get(), 0, SEEK_END)), "size ", to);
+  const off_t size = ::lseek(source.get(), 0, SEEK_END);
+  check(::ftruncate(copy.get(), size), "size ", to);
 
-  off_t offset = 0;
-  while ((offset = ::lseek(source.get(), offset, SEEK_DATA)) >= 0) {
-    const off_t hole = check(::lseek(source.get(), offset, SEEK_HOLE), "read ", from);
+  for_each_extent(source.get(), size, [&](off_t offset, off_t end) {
     check(::lseek(copy.get(), offset, SEEK_SET), "write ", to);
-    while (offset < hole) {
-      check(::sendfile(copy.get(), source.get(), &offset, hole - offset), "write ", to);
+    for (ssize_t sent = 1; sent > 0 && offset < end;) {
+      sent = check(::sendfile(copy.get(), source.get(), &offset, end - offset), "write ", to);
     }
+  });
+}
+
+bool try_link(const Path& from, const Path& to) {
+  const int result = ::linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), AT_SYMLINK_FOLLOW);
+  if (result < 0 && (errno == EXDEV || errno == EPERM || errno == EMLINK || errno == ENOTSUP)) {
+    return false;
   }
-  if (errno != ENXIO) {
-    check(offset, "read ", from);
+  return check(result, "link ", from, " to ", to) == 0;
+}
+
+void link_or_copy(const Path& from, const Path& to) {
+  if (!try_link(from, to)) {
+    copy_sparse(from, to);
   }
 }
 

@@ -5,7 +5,9 @@ cloche_add_schema(cloche-jail-spec spec cloche::jail)
 # The node's side.
 add_library(cloche-jails STATIC
   blank_disk.cc cgroup_parents.cc jailed_backend.cc means.cc syscall_filter.cc)
-target_link_libraries(cloche-jails PUBLIC cloche-jail-spec cloche-plugin PRIVATE PkgConfig::seccomp)
+target_link_libraries(cloche-jails
+  PUBLIC cloche-jail-spec cloche-plugin cloche-snapshot
+  PRIVATE PkgConfig::seccomp)
 
 # The keeper is static, since one runs beside each sandbox.
 if(NOT CLOCHE_SANITIZE)

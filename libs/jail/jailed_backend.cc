@@ -6,7 +6,9 @@
 #include <algorithm>
 
 #include "cloche/api/guest_transport.h"
+#include "cloche/api/images.h"
 #include "cloche/claim.h"
+#include "cloche/program.h"
 #include "cloche/random.h"
 #include "cloche/sockets.h"
 #include "cloche/stream.h"
@@ -33,11 +35,13 @@ Fd reconnect(const Path& folder) {
 
 }  // namespace
 
-JailedBackend::JailedBackend(api::Setup setup) : setup_(std::move(setup)) {
+JailedBackend::JailedBackend(api::Setup setup, std::string kind)
+    : setup_(std::move(setup)), seals_(std::move(kind)) {
   serve(api::backend::kKeep, &JailedBackend::keep);
   serve(api::backend::kDestroy, &JailedBackend::destroy);
   serve(api::backend::kWait, &JailedBackend::wait);
   serve(api::backend::kAdopt, &JailedBackend::adopt);
+  serve(api::backend::kRemoveVolume, &JailedBackend::remove_volume);
 }
 
 Task<> JailedBackend::start() {
@@ -152,6 +156,29 @@ Task<std::string> JailedBackend::end_jail(std::string handle) {
   co_return cause;
 }
 
+Task<std::int64_t> JailedBackend::seal_snapshot(api::SnapshotOrder order,
+                                                std::optional<RawJson> machine) {
+  const snapshot::Manifest manifest{.contents = order.contents,
+                                    .image_digest = order.machine.image_digest,
+                                    .machine = std::move(machine)};
+  if (order.durable) {
+    const api::ImageDigests image{.digests = {manifest.image_digest}};
+    co_await call(api::images::kKeep, image);
+  }
+
+  std::int64_t bytes = 0;
+  const auto seal = [&] { bytes = seals_.seal(order.folder, manifest, order.durable); };
+  co_await blocking(seal);
+  co_return bytes;
+}
+
+Task<snapshot::Manifest> JailedBackend::verify_snapshot(Path folder) {
+  snapshot::Manifest manifest;
+  const auto verify = [&] { manifest = seals_.verify(folder); };
+  co_await blocking(verify);
+  co_return manifest;
+}
+
 Task<> JailedBackend::keep(api::MachineHandle machine) {
   if (const auto found = jails_.find(machine.handle); found != jails_.end()) {
     found->second->kept = true;
@@ -184,9 +211,15 @@ Task<> JailedBackend::adopt(api::MachineHandles machines) {
     track(handle, jail);
     if (std::ranges::find(machines.handles, handle) == machines.handles.end()) {
       endings.push_back(discard(end_jail(handle)));
+    } else {
+      on_adopted(handle);
     }
   }
   co_await all_of(std::move(endings));
+}
+
+Task<> JailedBackend::remove_volume(api::VolumeFolder volume) {
+  return run_program({support_file(kKeeperProgram), "remove", encode(means_), volume.folder});
 }
 
 void JailedBackend::track(const std::string& handle, const std::shared_ptr<Jail>& jail) {

@@ -1,4 +1,5 @@
-// The common half of a backend whose machines are jails. It answers keep, destroy, wait and adopt.
+// The common half of a backend whose machines are jails. It answers keep, destroy, wait, adopt
+// and remove_volume.
 //
 // A jail's handle is the name of its folder, which has mode 0700 and which no jail can see. That
 // holds its sockets and its disk.
@@ -13,6 +14,7 @@
 #include "cloche/plugin.h"
 #include "cloche/process.h"
 #include "libs/jail/spec.schema.h"
+#include "libs/snapshot/seals.h"
 
 namespace cloche::jail {
 
@@ -29,7 +31,8 @@ class JailedBackend : public Plugin {
   Task<> stop() override;
 
  protected:
-  explicit JailedBackend(api::Setup setup);
+  // `kind` marks its snapshots.
+  JailedBackend(api::Setup setup, std::string kind);
 
   [[nodiscard]] const api::Setup& setup() const { return setup_; }
   [[nodiscard]] const Means& means() const { return means_; }
@@ -54,7 +57,13 @@ class JailedBackend : public Plugin {
   Task<std::string> until_ended(std::string handle);
   Task<std::string> end_jail(std::string handle);
 
-  // Says that a jail is no longer known.
+  // Completes a snapshot whose files are in place, and returns its size. `machine` is the
+  // backend's own.
+  Task<std::int64_t> seal_snapshot(api::SnapshotOrder order, std::optional<RawJson> machine);
+  Task<snapshot::Manifest> verify_snapshot(Path folder);
+
+  // Say that a jail of an earlier node is ours, and that one is no longer known.
+  virtual void on_adopted(const std::string& /*handle*/) {}
   virtual void on_destroyed(const std::string& /*handle*/) {}
 
  private:
@@ -70,6 +79,7 @@ class JailedBackend : public Plugin {
   Task<> destroy(api::MachineHandle machine);
   Task<api::MachineEnd> wait(api::MachineHandle machine);
   Task<> adopt(api::MachineHandles machines);
+  Task<> remove_volume(api::VolumeFolder volume);
 
   void track(const std::string& handle, const std::shared_ptr<Jail>& jail);
   Task<> monitor(std::string handle, std::shared_ptr<Jail> jail);
@@ -79,6 +89,7 @@ class JailedBackend : public Plugin {
 
   api::Setup setup_;
   Means means_;
+  snapshot::Seals seals_;
   std::map<std::string, std::shared_ptr<Jail>> jails_;
 
   // Not in tasks(), because ending jails in stop() needs them.

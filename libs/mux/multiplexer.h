@@ -31,6 +31,7 @@ class Multiplexer {
   explicit Multiplexer(Fd link, Acceptor acceptor = nullptr);
 
   [[nodiscard]] int fd() const { return epoll_.get(); }
+  [[nodiscard]] int link_fd() const { return link_.fd.get(); }
 
   // Throws if the peer breaks the protocol.
   Activity step();

@@ -71,14 +71,36 @@ void validate_path(const std::string& path, std::string_view what) {
   validate_text(path, kMaxPathBytes, what);
 }
 
+void validate_mount_targets(const std::vector<std::string>& targets) {
+  std::set<Path> taken;
+  for (const std::string& target : targets) {
+    validate_path(target, "the target of a mount");
+    const auto refuse = [&target](std::string_view cause) {
+      throw Error(Code::kInvalidArgument, concat("cannot mount at ", quote(target), ": ", cause));
+    };
+
+    if (!target.starts_with('/')) {
+      refuse("the path must be absolute");
+    }
+    if (!taken.insert((Path(target) / "").lexically_normal()).second) {
+      refuse("another mount has that place");
+    }
+    for (const char* own : {"/dev", "/proc", "/run/cloche", "/sys"}) {
+      if (is_within(target, own) || is_within(own, target)) {
+        refuse(concat("the sandbox needs its own ", own));
+      }
+    }
+  }
+}
+
 void validate_mounts(const std::vector<api::Mount>& mounts) {
   constexpr std::size_t kMaxMounts = 32;
   validate_size(mounts.size(), kMaxMounts, "\"mounts\"", "entries");
 
-  std::set<Path> targets;
+  std::vector<std::string> targets;
   for (const api::Mount& mount : mounts) {
     validate_path(mount.source, "the source of a mount");
-    validate_path(mount.target, "the target of a mount");
+    targets.push_back(mount.target);
     const auto refuse = [&mount](std::string_view cause) {
       throw Error(Code::kInvalidArgument, concat("cannot mount ", quote(mount.source), " at ",
                                                  quote(mount.target), ": ", cause));
@@ -90,21 +112,14 @@ void validate_mounts(const std::vector<api::Mount>& mounts) {
     if (std::error_code error; !std::filesystem::exists(mount.source, error)) {
       refuse(error ? error.message() : "there is no such file or folder");
     }
-    if (!targets.insert((Path(mount.target) / "").lexically_normal()).second) {
-      refuse("another mount has that place");
-    }
     for (const api::Mount& other : mounts) {
       if (can_redirect(other, mount)) {
         refuse(concat("it is inside the writable mount ", quote(other.source),
                       ", where a sandbox could replace it with a link"));
       }
     }
-    for (const char* own : {"/dev", "/proc", "/run/cloche", "/sys"}) {
-      if (is_within(mount.target, own) || is_within(own, mount.target)) {
-        refuse(concat("the sandbox needs its own ", own));
-      }
-    }
   }
+  validate_mount_targets(targets);
 }
 
 }  // namespace cloche

@@ -26,6 +26,7 @@ void validate_text(const std::string& text, std::size_t most, std::string_view w
 void validate_name(const std::string& name, std::string_view kind);
 
 void validate_env(const std::map<std::string, std::string>& env);
+void validate_mount_targets(const std::vector<std::string>& targets);
 void validate_mounts(const std::vector<api::Mount>& mounts);
 void require_mountable(const std::vector<api::Mount>& mounts, const api::BackendInfo& backend);
 void validate_path(const std::string& path, std::string_view what);

@@ -55,18 +55,23 @@ Task<const api::Trust*> trust_of_node() {
   co_return &*trust;
 }
 
+std::int64_t now_ns() {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
 wire::Request hello_request(const api::Greeting& greeting, const api::Trust& trust) {
   wire::Request request;
   wire::Hello& hello = *request.mutable_hello();
   hello.set_roots_tag(std::hash<std::string>()(trust.roots));
 
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
   hello.set_protocol(kGuestProtocol);
   hello.set_entropy(random_bytes(kEntropyBytes));
-  hello.set_unix_time_ns(std::chrono::nanoseconds(now).count());
+  hello.set_unix_time_ns(now_ns());
   hello.set_hostname(greeting.hostname);
-  hello.set_machine_id(to_hex(random_bytes(16)));
-  hello.set_boot_id(random_uuid());
+  if (!greeting.waking) {
+    hello.set_machine_id(to_hex(random_bytes(16)));
+    hello.set_boot_id(random_uuid());
+  }
   hello.set_vsock_key(from_hex(greeting.vsock_key.value_or("")));
   return request;
 }
@@ -78,8 +83,12 @@ Task<> hello(api::Greeting greeting) {
     first.mutable_hello()->set_certificates(trust->own);
   }
 
-  for (const std::string& target : greeting.drive_targets) {
-    first.mutable_hello()->add_drive_targets(target);
+  for (const api::Drive& drive : greeting.drives) {
+    wire::Drive& order = *first.mutable_hello()->add_drives();
+    order.set_index(drive.index);
+    order.set_target(drive.target);
+    order.set_volume(drive.volume);
+    order.set_writable(drive.writable);
   }
 
   const wire::Welcome welcome = co_await expect_welcome(greeting.channel, first);
@@ -94,6 +103,32 @@ Task<> ping(api::Channel channel) {
   wire::Request request;
   request.mutable_ping();
   return discard(expect_welcome(std::move(channel), std::move(request)));
+}
+
+Task<> pause_guest(api::Pause pause) {
+  wire::Request request;
+  request.mutable_pause()->set_disk(pause.disk);
+  return discard(ask(std::move(pause.channel), std::move(request), wire::Reply::kDone));
+}
+
+Task<> resume_guest(api::Channel channel) {
+  wire::Request request;
+  request.mutable_resume()->set_unix_time_ns(now_ns());
+  return discard(ask(std::move(channel), std::move(request), wire::Reply::kDone));
+}
+
+Task<> pack_layer(api::Layer layer, Fds& fds) {
+  const Fds sink = take_descriptors(fds, 1);
+  wire::Request request;
+  request.mutable_pack()->set_path(layer.path.value_or(""));
+  co_await download(layer.channel, request, sink[0].get());
+}
+
+Task<> unpack_layer(api::Layer layer, Fds& fds) {
+  const Fds source = take_descriptors(fds, 1);
+  wire::Request request;
+  request.mutable_unpack()->set_path(layer.path.value_or(""));
+  co_await upload(layer.channel, request, source[0].get());
 }
 
 Task<> relay(Operation& operation, const Fd& socket) {
@@ -156,6 +191,10 @@ class GuestClient : public Plugin {
   explicit GuestClient(const api::Setup& /*setup*/) {
     serve(api::guest::kHello, hello);
     serve(api::guest::kPing, ping);
+    serve(api::guest::kPause, pause_guest);
+    serve(api::guest::kResume, resume_guest);
+    serve(api::guest::kPack, pack_layer);
+    serve(api::guest::kUnpack, unpack_layer);
     serve(api::guest::kAccept, accept_outbound);
     serve(api::guest::kNameOf, name_behind);
     serve(api::ports::kConnect, connect_port);

@@ -1,6 +1,7 @@
 #include "cloche/cache.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cloche/error.h"
@@ -13,20 +14,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void make_durable(const Path& folder) {
-  for (const fs::directory_entry& item : fs::directory_iterator(folder)) {
-    const Fd file = open_file(item.path(), O_RDONLY);
-
-    // A tree has too many files to sync one by one.
-    check(item.is_directory() ? ::syncfs(file.get()) : ::fsync(file.get()), "save ", item.path());
-  }
-  check(::fsync(open_file(folder, O_RDONLY).get()), "save ", folder);
-}
-
 }  // namespace
 
+bool note_use(const Path& entry) {
+  return ::utimensat(AT_FDCWD, entry.c_str(), nullptr, 0) == 0 || fs::exists(entry);
+}
+
 Task<std::unique_ptr<CacheDraft>> CacheDraft::unless_present(Path entry) {
-  if (fs::exists(entry)) {
+  if (note_use(entry)) {
     co_return nullptr;
   }
 
@@ -68,9 +63,10 @@ CacheDraft::~CacheDraft() {
 
 Task<> CacheDraft::publish(Path entry) const {
   return blocking([this, entry = std::move(entry)] {
-    make_durable(folder_);
+    sync_contents(folder_);
     make_private_dirs(entry.parent_path());
     check(::rename(folder_.c_str(), entry.c_str()), "publish ", entry);
+    sync_file(entry.parent_path());
   });
 }
 

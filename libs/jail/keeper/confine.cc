@@ -39,6 +39,7 @@ const char* bind_option(Access access) {
   switch (access) {
     case Access::kWrite:
     case Access::kDisk:
+    case Access::kWriteVolume:
       return "--bind";
     case Access::kDevice:
       return "--dev-bind";

@@ -1,9 +1,11 @@
 // cloche-jail: the keeper of one jail. See libs/jail/protocol.h.
 //
 //   cloche-jail                         stdin holds the Spec, and stdout is the listening socket
+//   cloche-jail remove MEANS_JSON PATH  removes a tree in which a jail's users have made files
 //   cloche-jail MEANS_JSON [FOLDER...]  only checks that these means work, for files in the folders
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -105,7 +107,18 @@ class Inmates {
   std::string tail_;
 };
 
+// One that has gone already shows when the jail needs it.
+Fds hold_cache_entries(const Spec& spec) {
+  Fds locks;
+  for (const std::string& entry : spec.holds) {
+    const Fd& lock = locks.emplace_back(::open(entry.c_str(), O_RDONLY | O_CLOEXEC));
+    ::flock(lock.get(), LOCK_SH | LOCK_NB);
+  }
+  return locks;
+}
+
 std::string run_jail(const Spec& spec, Lifeline& lifeline) {
+  const Fds locks = hold_cache_entries(spec);
   const Fd signals = watch_signals({SIGCHLD, SIGHUP, SIGINT, SIGTERM});
   const UserNamespace users(spec.means);
   const Cgroups cgroups(spec);
@@ -143,12 +156,25 @@ void check_means(const Means& means, std::span<char*> folders) {
   check(::unshare(CLONE_NEWNS), "use a user namespace");
 }
 
+void remove_as_jail_root(const Means& means, const char* path) {
+  if (means.users != UserMapping::kRange) {
+    UserNamespace(means).enter();
+  }
+
+  // It copes with any depth, and follows no link.
+  const std::vector<std::string> argv{find_program("rm").value_or("rm"), "-rf", "--one-file-system",
+                                      "--", path};
+  check(::execv(argv[0].c_str(), c_strings(argv).data()), "start rm");
+}
+
 }  // namespace
 }  // namespace cloche::jail
 
 int main(int argc, char** argv) {
   try {
-    if (argc > 1) {
+    if (argc == 4 && argv[1] == std::string_view("remove")) {
+      cloche::jail::remove_as_jail_root(cloche::decode<cloche::jail::Means>(argv[2]), argv[3]);
+    } else if (argc > 1) {
       cloche::jail::check_means(cloche::decode<cloche::jail::Means>(argv[1]),
                                 {argv + 2, argv + argc});
     } else {

@@ -17,9 +17,9 @@ namespace {
 constexpr const char* kStage = "/tmp";
 
 // The device frees itself once it is neither open nor mounted.
-Fd attach_loop_device(const Path& file) {
+Fd attach_loop_device(const Path& file, bool writable) {
   const Fd control = open_file("/dev/loop-control", O_RDWR);
-  const Fd backing = open_file(file, O_RDWR);
+  const Fd backing = open_file(file, writable ? O_RDWR : O_RDONLY);
   const loop_config config{.fd = static_cast<std::uint32_t>(backing.get()),
                            .info = {.lo_flags = LO_FLAGS_AUTOCLEAR}};
 
@@ -35,12 +35,19 @@ Fd attach_loop_device(const Path& file) {
   }
 }
 
-Fd mount_disk(const Path& file) {
-  const Fd device = attach_loop_device(file);
+const char* disk_option(Access access) {
+  if (access == Access::kDisk) {
+    return "nobarrier";
+  }
+  return access == Access::kWriteVolume ? "rw" : "ro";
+}
+
+Fd mount_disk(const Path& file, Access access) {
+  const Fd device = attach_loop_device(file, access != Access::kReadVolume);
   const Fd context(check(::fsopen("ext4", FSOPEN_CLOEXEC), "use ext4"));
   check(::fsconfig(context.get(), FSCONFIG_SET_STRING, "source", path_of(device.get()).c_str(), 0),
         "mount ", file);
-  for (const char* option : {"noinit_itable", "nobarrier"}) {
+  for (const char* option : {"noinit_itable", disk_option(access)}) {
     check(::fsconfig(context.get(), FSCONFIG_SET_FLAG, option, nullptr, 0), "mount ", file);
   }
   check(::fsconfig(context.get(), FSCONFIG_CMD_CREATE, nullptr, nullptr, 0), "mount ", file);
@@ -49,8 +56,10 @@ Fd mount_disk(const Path& file) {
 
 // A mount of the grant that is attached nowhere yet.
 Fd detached_mount(const Grant& grant, const UserNamespace& users) {
-  Fd mount = grant.access == Access::kDisk
-                 ? mount_disk(grant.source)
+  const bool is_writable_disk =
+      grant.access == Access::kDisk || grant.access == Access::kWriteVolume;
+  Fd mount = is_writable_disk || grant.access == Access::kReadVolume
+                 ? mount_disk(grant.source, grant.access)
                  : Fd(check(::open_tree(AT_FDCWD, grant.source.c_str(),
                                         OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC),
                             "open ", grant.source));
@@ -58,7 +67,7 @@ Fd detached_mount(const Grant& grant, const UserNamespace& users) {
     return mount;
   }
 
-  const bool writable = grant.access == Access::kWrite || grant.access == Access::kDisk;
+  const bool writable = grant.access == Access::kWrite || is_writable_disk;
   mount_attr restriction{.attr_set = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV |
                                      (writable ? 0U : MOUNT_ATTR_RDONLY)};
   check(::mount_setattr(mount.get(), "", AT_EMPTY_PATH, &restriction, sizeof restriction),

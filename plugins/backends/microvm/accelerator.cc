@@ -64,8 +64,7 @@ Task<ProbeResult> MicrovmBackend::probe_kvm() {
   plan.boot = co_await kernel_.boot(Accelerator::kKvm, "probe");
 
   log(CLOCHE_LOG_NOTICE, "checking whether a guest boots under KVM; this happens once");
-  const std::unique_ptr<Vmm> vmm = driver_->make(plan);
-  const auto prepare = [&vmm](const Path& folder) { return vmm->prepare(folder); };
+  const auto prepare = [&](const Path& folder) { return driver_->prepare(plan, folder).order; };
   const std::string handle = co_await launch(prepare);
 
   ProbeResult result;

@@ -11,8 +11,10 @@ namespace cloche::microvm {
 inline constexpr const char* kManifestFile = "manifest.json";
 inline constexpr std::int64_t kGoldenVersion = 1;
 
-// Every golden snapshot has this file, which holds the state of the CPUs and devices.
+// Its other files. The state is that of the CPUs and devices.
 inline constexpr const char* kStateFile = "state";
+inline constexpr const char* kMemoryFile = "memory";
+inline constexpr const char* kDiskFile = "disk.ext4";
 
 // Completes `manifest` from the files in the folder, and writes it there.
 void seal_golden(const Path& folder, Manifest manifest);

@@ -12,8 +12,7 @@ constexpr const char* kInitrd = "initrd";
 }  // namespace
 
 Task<std::string> Kernel::digest() {
-  if (digest_.empty() || !std::filesystem::exists(initrd_dir(digest_)) ||
-      !std::filesystem::exists(kernel_dir())) {
+  if (digest_.empty() || !note_use(initrd_dir(digest_)) || !std::filesystem::exists(kernel_dir())) {
     co_await work_.join("", prepare());
   }
   co_return digest_;
@@ -38,10 +37,9 @@ Task<> Kernel::prepare() {
   }
 
   const Path daemon = support_dir_ / "cloche-guest";
+  const std::string release = read_file(kernel_dir() / "release");
   std::string digest;
-  const auto measure = [&] {
-    digest = sha256(kKernelFolder + read_file(kernel_dir() / "release") + sha256_of_file(daemon));
-  };
+  const auto measure = [&] { digest = sha256(kKernelFolder + release + sha256_of_file(daemon)); };
   co_await blocking(measure);
 
   if (const auto draft = co_await CacheDraft::unless_present(initrd_dir(digest))) {
@@ -51,6 +49,7 @@ Task<> Kernel::prepare() {
     co_await draft->publish(initrd_dir(digest));
   }
   digest_ = digest;
+  release_ = trim(release);
 }
 
 }  // namespace cloche::microvm

@@ -21,6 +21,9 @@ class Kernel {
   // Covers the kernel and the daemon.
   Task<std::string> digest();
 
+  // As `uname -r` gives it. Known after digest().
+  [[nodiscard]] const std::string& release() const { return release_; }
+
   // `mode` is the argument of cloche-guest.
   Task<Boot> boot(Accelerator accelerator, std::string mode);
 
@@ -35,6 +38,7 @@ class Kernel {
   Path support_dir_;
   SharedWork work_;
   std::string digest_;
+  std::string release_;
 };
 
 }  // namespace cloche::microvm

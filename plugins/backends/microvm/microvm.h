@@ -10,9 +10,11 @@
 #include "libs/jail/jailed_backend.h"
 #include "plugins/backends/microvm/config.schema.h"
 #include "plugins/backends/microvm/kernel.h"
-#include "plugins/backends/microvm/vmm.h"
+#include "plugins/backends/microvm/origin.h"
 
 namespace cloche::microvm {
+
+api::Isolation isolation_of(Accelerator accelerator);
 
 class MicrovmBackend : public jail::JailedBackend {
  public:
@@ -25,28 +27,30 @@ class MicrovmBackend : public jail::JailedBackend {
   Task<> start() override;
 
  protected:
-  void on_destroyed(const std::string& handle) override { future_goldens_.erase(handle); }
+  void on_adopted(const std::string& handle) override;
+  void on_destroyed(const std::string& handle) override;
 
  private:
   // All that a shape comes to on this host, today.
   struct Design {
     api::Image image;
-    Manifest manifest;
+    Build build;
+    Manifest manifest;  // Of its golden.
   };
 
   struct Vm {
     std::string handle;
-    std::shared_ptr<Vmm> vmm;
+    std::unique_ptr<VmmControl> control;
+    std::optional<api::Channel> vsock;
   };
 
-  // A VMM that has started and waits for one golden, which its checksum names.
+  // A VMM that has started, and waits for the state of one Origin.
   struct Spare {
-    std::string state_sha256;
+    std::string key;
     Vm vm;
   };
 
   struct FutureGolden {
-    std::shared_ptr<Vmm> vmm;
     Path folder;
     Manifest manifest;
   };
@@ -54,16 +58,25 @@ class MicrovmBackend : public jail::JailedBackend {
   // microvm.cc
   Task<api::BackendInfo> describe(api::Empty nothing);
   Task<api::Fingerprint> fingerprint(api::Shape shape);
-  Task<api::Machine> create(api::MachineOrder order);
   Task<> save_golden(api::MachineHandle machine);
-  Task<> anticipate(api::MachineOrder order);
-
   Task<Design> design_for(api::Shape shape);
-  Task<Vm> start_vmm(VmPlan plan);
-  Task<Vm> boot(const api::MachineOrder& order, const Design& design);
-  Task<Vm> restore(const api::MachineOrder& order, const Design& design);
-  Task<> start_spare(VmPlan plan, std::string state_sha256);
-  static Task<> greet(const Vm& vm, const api::MachineOrder& order, api::Channel channel);
+
+  // starts.cc
+  Task<api::Machine> create(api::MachineOrder order);
+  Task<> anticipate(api::MachineOrder order);
+  Task<Origin> origin_for(api::MachineOrder order);
+  Task<Vm> start_vmm(Origin origin, api::MachineOrder order);
+  Task<> start_spare(Origin origin, api::MachineOrder order);
+  Task<> watch_spare(std::string handle, bool expires);
+  Task<> drop_spare(std::string handle);
+
+  // snapshots.cc
+  Task<api::SnapshotReport> take_snapshot(api::SnapshotOrder order);
+  Task<> resume(api::MachineHandle machine);
+  Task<> flush(api::MachineHandle machine);
+  Task<api::SnapshotReport> capture(api::SnapshotOrder order);
+  Task<> recover(std::string handle);
+  void mind(const std::string& handle);
 
   // accelerator.cc
   Task<Accelerator> accelerator();
@@ -81,6 +94,9 @@ class MicrovmBackend : public jail::JailedBackend {
   std::optional<Accelerator> accelerator_;
   std::deque<Spare> spares_;
   std::map<std::string, FutureGolden> future_goldens_;
+
+  // By handle: the task that keeps a VM running. It has the VMM's one control connection.
+  std::map<std::string, TaskGroup::Id> minders_;
 };
 
 }  // namespace cloche::microvm

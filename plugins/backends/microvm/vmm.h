@@ -1,5 +1,5 @@
 // The seam between the microvm backend and a VMM. A driver knows its VMM's command line, control
-// protocol and snapshot files. Jails, images, kernels, hellos and manifests are the backend's.
+// protocol and formats. Jails, images, kernels, hellos and manifests are the backend's.
 #pragma once
 
 #include <memory>
@@ -22,47 +22,78 @@ struct Boot {
   std::string command_line;
 };
 
+// Its number names it to the VMM. The lowest is a raw file, and the rest are the driver's overlays.
+struct Layer {
+  std::int64_t number = 0;
+  Path file;
+};
+
+struct VolumeDrive {
+  Path file;
+  bool writable = false;
+};
+
 struct VmPlan {
   Hardware hardware;
 
   // One of these two.
   std::optional<Boot> boot;
-  std::optional<Path> golden;
+  std::optional<Path> state;
 
   // Without an image, the machine has no disks and no channels, and is good for a probe alone.
   std::optional<Path> image;
-  std::optional<Path> blank_disk;  // With `boot`.
-  std::optional<Path> golden_out;  // With `boot`: memory and disk live here, for save().
-  std::vector<Path> drives;        // Read-only, and at most kSpareDrives.
+  std::optional<Path> memory;
+  bool writes_memory = false;  // To its file. Otherwise the guest has a copy-on-write mapping.
+
+  std::vector<Layer> layers;         // Lowest first. Only the last is written to.
+  std::vector<Path> drives;          // At most kSpareDrives.
+  std::vector<VolumeDrive> volumes;  // At most kVolumeDrives.
 };
 
-// One VMM process.
-class Vmm {
+// A connection to a VMM process, which takes one at a time. It may be that of an earlier node.
+class VmmControl {
  public:
-  Vmm() = default;
-  Vmm(const Vmm&) = delete;
-  Vmm& operator=(const Vmm&) = delete;
-  virtual ~Vmm() = default;
+  VmmControl() = default;
+  VmmControl(const VmmControl&) = delete;
+  VmmControl& operator=(const VmmControl&) = delete;
+  virtual ~VmmControl() = default;
 
-  // Makes its files and sockets in the jail's folder. Runs on a worker thread.
-  virtual jail::Order prepare(const Path& folder) = 0;
-
-  // Waits until the process takes commands. A guest that boots is then on its way.
+  // Waits until the process takes commands. All the rest come after this.
   virtual Task<> connect() = 0;
 
-  // Loads `golden` and sets it running.
-  virtual Task<> restore() = 0;
+  [[nodiscard]] virtual pid_t pid() const = 0;
+  [[nodiscard]] virtual VmmVersion version() const = 0;
 
-  // Stops the guest and completes the files in `golden_out`.
-  virtual Task<> save() = 0;
+  // The state is that of the CPUs and devices, without the memory. Loading sets the guest running,
+  // and saving leaves it stopped.
+  virtual Task<> load_state(Fd file) = 0;
+  virtual Task<> save_state(Fd file) = 0;
 
-  // Reaches this guest alone, so it can carry the hello.
-  [[nodiscard]] virtual api::Channel private_channel() const = 0;
+  virtual Task<> stop() = 0;
 
-  // With Hardware::vsock. The backend adds the key.
-  [[nodiscard]] virtual api::Channel vsock_channel() const = 0;
+  // Also abandons any save. False if the guest cannot run just yet.
+  virtual Task<bool> go_on() = 0;
+
+  // For the next time that it stops by itself, as when the host's disk is full.
+  virtual Task<> until_stalled() = 0;
+
+  virtual Task<bool> has_layer(std::int64_t number) = 0;
+
+  // In two steps, so that the second is short. After it, the layer below never changes again.
+  virtual Task<> offer_layer(Layer empty) = 0;
+  virtual Task<> switch_to_layer(std::int64_t number) = 0;
+
+  // Copies all overlays into the last, while the guest runs.
+  virtual Task<> merge_layers() = 0;
 };
 
+// How to start one VMM process.
+struct Launch {
+  jail::Order order;
+  std::optional<api::Channel> vsock;  // With Hardware::vsock. The backend adds the key.
+};
+
+// `folder` is always a jail's.
 class VmmDriver {
  public:
   VmmDriver() = default;
@@ -73,7 +104,16 @@ class VmmDriver {
   // Changes whenever its old snapshots may no longer load.
   [[nodiscard]] virtual std::string identity() const = 0;
 
-  [[nodiscard]] virtual std::unique_ptr<Vmm> make(VmPlan plan) const = 0;
+  // An empty overlay in the cache, to be copied.
+  [[nodiscard]] virtual Task<Path> blank_layer(std::int64_t megabytes) const = 0;
+
+  // Makes its sockets. Runs on a worker thread.
+  [[nodiscard]] virtual Launch prepare(const VmPlan& plan, const Path& folder) const = 0;
+
+  [[nodiscard]] virtual std::unique_ptr<VmmControl> control(const Path& folder) const = 0;
+
+  // Reaches this guest alone, so it can carry the hello.
+  [[nodiscard]] virtual api::Channel private_channel(const Path& folder) const = 0;
 };
 
 }  // namespace cloche::microvm

@@ -1,4 +1,5 @@
 // The `namespace` backend: cloche-guest as PID 1 of a jail, on the host's kernel.
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,6 +14,7 @@
 #include "libs/jail/syscall_filter.h"
 #include "plugins/backends/namespace/findings.h"
 #include "plugins/backends/namespace/mounts.h"
+#include "plugins/backends/namespace/saved_layer.h"
 
 namespace cloche::namespace_backend {
 namespace {
@@ -35,16 +37,24 @@ struct Layout {
   api::Image image;
   std::optional<Path> blank_disk;
   std::int64_t disk_mb = 0;
+  std::vector<jail::Grant> volumes;
 };
+
+// The host's kernel writes a volume out when its jail ends.
+Task<> flush(api::MachineHandle /*machine*/) {
+  co_return;
+}
 
 class NamespaceBackend : public jail::JailedBackend {
  public:
   static constexpr auto kProvides = interfaces(api::backend::kInterface, api::doctor::kInterface);
   static constexpr auto kNeeds = interfaces(api::guest::kInterface, api::images::kInterface);
 
-  explicit NamespaceBackend(const api::Setup& setup) : JailedBackend(setup) {
+  explicit NamespaceBackend(const api::Setup& setup) : JailedBackend(setup, "namespace") {
     serve(api::backend::kDescribe, &NamespaceBackend::describe);
     serve(api::backend::kCreate, &NamespaceBackend::create);
+    serve(api::backend::kSnapshot, &NamespaceBackend::take_snapshot);
+    serve(api::backend::kFlush, flush);
     serve(api::doctor::kExamine, &NamespaceBackend::examine);
   }
 
@@ -59,7 +69,11 @@ class NamespaceBackend : public jail::JailedBackend {
         .name = setup().instance,
         .isolation = api::Isolation::kNamespace,
         .preference = kPreference,
-        .capabilities = {.users = means().users != jail::UserMapping::kSingle, .mounts = true},
+        .capabilities = {.users = means().users != jail::UserMapping::kSingle,
+                         .mounts = true,
+                         .snapshots = api::Contents::kDisk,
+                         .volumes = true,
+                         .bounded_volumes = means().loop_devices},
         .unenforced = unenforced_limits(means()),
     };
   }
@@ -83,11 +97,19 @@ class NamespaceBackend : public jail::JailedBackend {
       throw Error(Code::kUnsupported, "the namespace backend cannot snapshot memory");
     }
 
-    const api::ImageName name{.name = order.shape.image};
+    api::ImageName name{.name = order.shape.image};
+    if (order.shape.snapshot) {
+      snapshot::Manifest manifest = co_await verify_snapshot(*order.shape.snapshot);
+      name.name = std::move(manifest.image_digest);
+    }
+
     Layout layout{.order = order, .disk_mb = disk_size(order.shape)};
     layout.image = co_await call(api::images::kResolve, name);
     if (means().loop_devices) {
       layout.blank_disk = co_await jail::blank_disk(setup().cache_dir, layout.disk_mb);
+    }
+    for (const api::VolumeOrder& volume : order.volumes) {
+      layout.volumes.push_back(co_await open_volume(volume, means().loop_devices));
     }
 
     const auto prepare = [&](const Path& folder) { return jail_for(layout, folder); };
@@ -103,12 +125,21 @@ class NamespaceBackend : public jail::JailedBackend {
         .handle = handle,
         .channel = greeting.channel,
         .isolation = api::Isolation::kNamespace,
-        .source = api::Source::kCold,
+        .source = order.shape.snapshot ? api::Source::kClone : api::Source::kCold,
         .image_digest = layout.image.digest,
         .image_config = layout.image.config,
         .disk = layout.blank_disk ? api::DiskKind::kDisk : api::DiskKind::kTmpfs,
         .disk_mb = layout.disk_mb,
     };
+  }
+
+  Task<api::SnapshotReport> take_snapshot(api::SnapshotOrder order) {
+    if (order.contents != api::Contents::kDisk) {
+      throw Error(Code::kUnsupported, "the namespace backend cannot snapshot memory");
+    }
+    co_await save_layer(order.machine, Path(order.folder) / kLayerFile);
+    const std::int64_t bytes = co_await seal_snapshot(order, std::nullopt);
+    co_return api::SnapshotReport{.bytes = bytes};
   }
 
   // A tmpfs is memory. It must fill up well before the sandbox or the host runs out of that.
@@ -136,6 +167,7 @@ class NamespaceBackend : public jail::JailedBackend {
                         .source = support_file("cloche-guest"),
                         .target = "/cloche-guest"},
                        {.access = Access::kRead, .source = layout.image.tree, .target = "/image"}},
+            .holds = {Path(layout.image.tree).parent_path()},
             .bwrap_options = {"--hostname", layout.order.id, "--proc", "/proc", "--dev", "/dev"},
             .argv = {"/cloche-guest", "namespace", concat(shm_bytes), data_limit},
             .oom_counter_fd = 5,
@@ -145,9 +177,11 @@ class NamespaceBackend : public jail::JailedBackend {
                                                         ? jail::seccomp_program_without_set_id()
                                                         : jail::seccomp_program()));
     order.fds.emplace_back();
+    order.fds.push_back(shape.snapshot ? open_file(Path(*shape.snapshot) / kLayerFile, O_RDONLY)
+                                       : Fd());
 
     jail::Spec& spec = order.spec;
-    add_mounts(spec, layout.order.mounts, setup());
+    add_mounts(spec, layout.order.mounts, layout.volumes, setup());
     if (layout.blank_disk) {
       copy_sparse(*layout.blank_disk, folder / "disk.ext4");
       spec.grants.push_back(

@@ -56,26 +56,23 @@ Task<> anticipate(api::MachineOrder order) {
   }
 }
 
-// Renaming first means that no node ever sees half of it.
 Task<> discard_golden(Path entry) {
-  return blocking([entry = std::move(entry)] {
-    const Path doomed = concat(entry, ".", random_name());
-    std::error_code already_gone;
-    std::filesystem::rename(entry, doomed, already_gone);
-    remove_tree(doomed);
-  });
+  return blocking([entry = std::move(entry)] { withdraw_tree(entry); });
 }
 
 }  // namespace
 
-Task<api::Machine> Maker::make(Recipe recipe, std::string id, std::vector<api::Mount> mounts) {
-  api::MachineOrder order{.id = std::move(id), .shape = recipe.shape, .mounts = std::move(mounts)};
+Task<api::Machine> Maker::make(Recipe recipe, api::MachineOrder order) {
+  order.shape = recipe.shape;
+  if (order.shape.snapshot) {
+    co_return co_await clone(order);
+  }
 
   order.golden = co_await golden_for(recipe);
   if (order.golden) {
-    std::optional<api::Machine> clone = co_await try_clone(order);
-    if (clone) {
-      co_return std::move(*clone);
+    std::optional<api::Machine> cloned = co_await try_clone(order);
+    if (cloned) {
+      co_return std::move(*cloned);
     }
     order.golden.reset();
   }
@@ -86,7 +83,8 @@ Task<api::Machine> Maker::make(Recipe recipe, std::string id, std::vector<api::M
 }
 
 Task<api::Machine> Maker::make_warm(Recipe recipe) {
-  api::Machine machine = co_await make(recipe, random_name());
+  const api::MachineOrder order{.id = random_name()};
+  api::Machine machine = co_await make(recipe, order);
   co_await or_undo(run_throwaway(machine), destroy(machine));
   machine.source = api::Source::kWarm;
   co_return machine;
@@ -102,7 +100,7 @@ Task<std::optional<Path>> Maker::golden_for(Recipe recipe) {
       co_await call(recipe.shape.backend, api::backend::kFingerprint, recipe.shape);
   const Path entry = goldens_ / sha256(fingerprint.digest + encode(recipe.warmup));
   try {
-    if (!std::filesystem::exists(entry)) {
+    if (!note_use(entry)) {
       co_await builds_.join(entry, build_golden(recipe, entry));
     }
     co_return entry;
@@ -139,14 +137,18 @@ Task<> Maker::build_golden(Recipe recipe, Path entry) {
   co_await draft->publish(entry);
 }
 
+Task<api::Machine> Maker::clone(api::MachineOrder order) {
+  api::Machine machine = co_await call(order.shape.backend, api::backend::kCreate, order);
+  if (work_ahead_) {
+    tasks_->spawn(anticipate(order));
+  }
+  co_return machine;
+}
+
 Task<std::optional<api::Machine>> Maker::try_clone(api::MachineOrder order) {
   bool unfit = false;
   try {
-    api::Machine machine = co_await call(order.shape.backend, api::backend::kCreate, order);
-    if (work_ahead_) {
-      tasks_->spawn(anticipate(order));
-    }
-    co_return machine;
+    co_return co_await clone(order);
   } catch (const Error& error) {
     if (error.code() == Code::kCancelled) {
       throw;

@@ -27,7 +27,8 @@ class Maker {
         tasks_(&tasks),
         builds_(tasks) {}
 
-  Task<api::Machine> make(Recipe recipe, std::string id, std::vector<api::Mount> mounts = {});
+  // The recipe gives the shape.
+  Task<api::Machine> make(Recipe recipe, api::MachineOrder order);
 
   // For a machine that will wait. It has run a command, so its first real one is not the slowest.
   Task<api::Machine> make_warm(Recipe recipe);
@@ -36,6 +37,7 @@ class Maker {
   Task<std::optional<Path>> golden_for(Recipe recipe);
   Task<bool> can_snapshot(std::string backend);
   Task<> build_golden(Recipe recipe, Path entry);
+  Task<api::Machine> clone(api::MachineOrder order);
   Task<std::optional<api::Machine>> try_clone(api::MachineOrder order);
 
   Path goldens_;

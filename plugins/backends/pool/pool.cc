@@ -23,6 +23,7 @@ class Pool : public Plugin {
       : config_(std::move(config)), maker_(setup.cache_dir, config_.keep_warm, tasks()) {
     serve(api::backend::kCreate, &Pool::create);
     serve(api::pool::kClaim, &Pool::claim);
+    serve(api::pool::kRefresh, &Pool::refresh);
     serve(api::pool::kStatus, &Pool::status);
   }
 
@@ -41,6 +42,12 @@ class Pool : public Plugin {
         throw Error(Code::kInvalidArgument,
                     concat("a pool names the unknown backend ", quote(*pool.backend), "; ",
                            suggest(*pool.backend, known)));
+      }
+      if (pool.template_name && (pool.backend || pool.image || pool.cpus || pool.memory_mb ||
+                                 pool.disk_mb || !pool.warmup.empty())) {
+        throw Error(Code::kInvalidArgument,
+                    concat("the pool of the template ", quote(*pool.template_name),
+                           " takes only warm and warm_max; the rest comes from the template"));
       }
       if (pool.warm_max.value_or(pool.warm) < pool.warm) {
         throw Error(Code::kInvalidArgument,
@@ -70,9 +77,12 @@ class Pool : public Plugin {
                                   .cpus = pool.cpus,
                                   .memory_mb = pool.memory_mb,
                                   .disk_mb = pool.disk_mb};
-      Recipe recipe{.warmup = pool.warmup};
-      recipe.shape = co_await call(api::sandboxes::kResolve, spec);
-      if (shelf_for(recipe.shape) != nullptr) {
+      Recipe recipe{.shape = {.template_name = pool.template_name}, .warmup = pool.warmup};
+      if (!pool.template_name) {
+        recipe.shape = co_await call(api::sandboxes::kResolve, spec);
+      }
+      if (shelf_for(recipe.shape) != nullptr ||
+          shelf_of_template(pool.template_name.value_or("")) != nullptr) {
         throw Error(Code::kInvalidArgument, "an earlier pool has the same shape");
       }
 
@@ -81,6 +91,9 @@ class Pool : public Plugin {
                         .idle = seconds(config_.idle_seconds)};
       shelves_.emplace_back(std::move(recipe), config_.keep_warm ? stock : Stock(), maker_,
                             tasks());
+      if (pool.template_name) {
+        tasks().spawn(refresh({.name = *pool.template_name}));
+      }
     } catch (const Error& error) {
       log(error.code() == Code::kCancelled ? CLOCHE_LOG_DEBUG : CLOCHE_LOG_ERROR,
           "leaving out the pool ", encode(pool), ": ", error.what());
@@ -89,11 +102,29 @@ class Pool : public Plugin {
     resolved_.notify();
   }
 
+  Task<> refresh(api::TemplateChange change) {
+    const api::Shape none{.template_name = change.name};
+    Shelf* shelf = shelf_of_template(change.name);
+    if (shelf == nullptr) {
+      co_return;
+    }
+
+    try {
+      const api::SandboxSpec spec{.template_name = change.name};
+      shelf->change_shape(co_await refreshing_.run(call(api::sandboxes::kResolve, spec)));
+    } catch (const Error& error) {
+      const bool is_news = error.code() != Code::kNotFound && error.code() != Code::kCancelled;
+      log(is_news ? CLOCHE_LOG_WARNING : CLOCHE_LOG_DEBUG, "the pool of the template ",
+          quote(change.name), " stays empty: ", error.what());
+      shelf->change_shape(none);
+    }
+  }
+
   Task<api::Claim> claim(api::Shape shape) {
     api::Claim claim;
     if (Shelf* shelf = shelf_for(shape)) {
       api::ImageDigest current;
-      if (has_images_) {
+      if (has_images_ && !shape.snapshot) {
         const api::ImageName name{.name = shape.image};
         current = co_await call(api::images::kCurrent, name);
         current.digest = current.digest.value_or("withdrawn");
@@ -111,13 +142,15 @@ class Pool : public Plugin {
 
     const Shelf* shelf = shelf_for(order.shape);
     const Recipe recipe = shelf != nullptr ? shelf->recipe() : Recipe{.shape = order.shape};
-    co_return co_await maker_.make(recipe, order.id, order.mounts);
+    co_return co_await maker_.make(recipe, order);
   }
 
   Task<api::PoolStatuses> status(api::Empty /*nothing*/) {
     api::PoolStatuses statuses;
     for (const Shelf& shelf : shelves_) {
-      statuses.pools.push_back(shelf.status());
+      if (!shelf.is_idle()) {
+        statuses.pools.push_back(shelf.status());
+      }
     }
     co_return statuses;
   }
@@ -128,12 +161,19 @@ class Pool : public Plugin {
     return found == shelves_.end() ? nullptr : &*found;
   }
 
+  Shelf* shelf_of_template(const std::string& name) {
+    const auto found = std::ranges::find_if(
+        shelves_, [&](const Shelf& shelf) { return shelf.recipe().shape.template_name == name; });
+    return found == shelves_.end() ? nullptr : &*found;
+  }
+
   Config config_;
   Maker maker_;
   bool has_images_ = false;
   std::list<Shelf> shelves_;
   int unresolved_ = 0;
   Signal resolved_;
+  Turnstile refreshing_{1};
 };
 
 }  // namespace

@@ -65,29 +65,58 @@ std::optional<api::Machine> Shelf::take(const std::optional<std::string>& image_
   return taken;
 }
 
+void Shelf::change_shape(api::Shape shape) {
+  if (std::exchange(recipe_.shape, std::move(shape)) != recipe_.shape) {
+    while (!waiting_.empty()) {
+      throw_away_oldest();
+    }
+    error_.reset();
+    ran_short_.notify();
+  }
+}
+
 Task<> Shelf::refill() {
   for (Duration backoff = kFirstBackoff;;) {
     co_await until_refill_is_due();
 
     ++starting_;
-    try {
-      const api::Machine machine = co_await maker_->make_warm(recipe_);
-      waiting_.push_back(machine);
-      tasks_->spawn(watch(machine));
-      error_.reset();
-      backoff = kFirstBackoff;
-    } catch (const Error& error) {
-      if (error.code() == Code::kCancelled) {
-        throw;
-      }
-      error_ = error.what();
-      log(CLOCHE_LOG_WARNING, "cannot refill the ", recipe_.shape.backend, " pool: ", error.what());
-    }
+    co_await add_one();
     --starting_;
 
     if (error_) {
-      co_await sleep_for(std::exchange(backoff, std::min(2 * backoff, kMaxBackoff)));
+      const Duration delay = std::exchange(backoff, std::min(2 * backoff, kMaxBackoff));
+      co_await quietly(within(delay, "", until_shape_changes(recipe_.shape)));
+    } else {
+      backoff = kFirstBackoff;
     }
+  }
+}
+
+Task<> Shelf::add_one() {
+  const Recipe recipe = recipe_;
+  try {
+    const api::Machine machine = co_await maker_->make_warm(recipe);
+    if (recipe.shape == recipe_.shape) {
+      waiting_.push_back(machine);
+      tasks_->spawn(watch(machine));
+    } else {
+      tasks_->spawn(destroy(machine));
+    }
+    error_.reset();
+  } catch (const Error& error) {
+    if (error.code() == Code::kCancelled) {
+      throw;
+    }
+    if (recipe.shape == recipe_.shape) {
+      error_ = error.what();
+      log(CLOCHE_LOG_WARNING, "cannot refill the ", recipe.shape.backend, " pool: ", error.what());
+    }
+  }
+}
+
+Task<> Shelf::until_shape_changes(api::Shape shape) {
+  while (recipe_.shape == shape) {
+    co_await ran_short_.wait();
   }
 }
 

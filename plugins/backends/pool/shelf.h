@@ -25,16 +25,27 @@ class Shelf {
   [[nodiscard]] const Recipe& recipe() const { return recipe_; }
   [[nodiscard]] api::PoolStatus status() const;
 
+  // For a template's, which stays empty while the shape has no snapshot. All that wait are thrown
+  // away, and so are those that are starting.
+  void change_shape(api::Shape shape);
+  [[nodiscard]] bool is_idle() const {
+    return recipe_.shape.template_name && !recipe_.shape.snapshot;
+  }
+
   // Machines of any other image than `image_digest` are thrown away.
   std::optional<api::Machine> take(const std::optional<std::string>& image_digest);
 
  private:
   Task<> refill();
+  Task<> add_one();
+  Task<> until_shape_changes(api::Shape shape);
   Task<> until_refill_is_due();
   Task<> relax();
   Task<> watch(api::Machine machine);
   void throw_away_oldest();
-  [[nodiscard]] bool is_short() const { return std::ssize(waiting_) + starting_ < target_; }
+  [[nodiscard]] bool is_short() const {
+    return !is_idle() && std::ssize(waiting_) + starting_ < target_;
+  }
 
   Recipe recipe_;
   Stock stock_;

@@ -1,1 +1,1 @@
-cloche_add_plugin(images SOURCES images.cc LIBRARIES cloche-crypto)
+cloche_add_plugin(images SOURCES images.cc keepsakes.cc LIBRARIES cloche-crypto)

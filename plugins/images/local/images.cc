@@ -15,21 +15,27 @@
 #include "cloche/plugin.h"
 #include "cloche/program.h"
 #include "libs/crypto/crypto.h"
+#include "plugins/images/local/keepsakes.h"
 
 namespace cloche {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kTree = "rootfs";
-constexpr const char* kErofs = "rootfs.erofs";
-constexpr const char* kConfig = "config.json";
 constexpr std::string_view kDigestPrefix = "sha256:";
 
 bool is_valid_name(std::string_view name) {
   return !name.empty() && !name.starts_with('.') &&
          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-") ==
              std::string_view::npos;
+}
+
+// The name of an image's folder, if the text is a digest.
+std::optional<std::string> folder_name(std::string_view digest) {
+  const std::string_view name = digest.substr(std::min(digest.size(), kDigestPrefix.size()));
+  const bool valid = digest.starts_with(kDigestPrefix) && is_valid_name(name) &&
+                     name.find('.') == std::string_view::npos && name != "built" && name != "names";
+  return valid ? std::optional<std::string>(name) : std::nullopt;
 }
 
 std::string digest_of_recipe(const Path& folder) {
@@ -58,7 +64,9 @@ class Images : public Plugin {
   static constexpr auto kProvides = interfaces(api::images::kInterface, api::doctor::kInterface);
 
   explicit Images(const api::Setup& setup)
-      : root_(Path(setup.cache_dir) / "images/v1"), recipes_(Path(setup.support_dir) / "images") {
+      : root_(Path(setup.cache_dir) / "images/v1"),
+        recipes_(Path(setup.support_dir) / "images"),
+        keepsakes_(setup.data_dir) {
     for (const fs::directory_entry& recipe : fs::directory_iterator(recipes_)) {
       const std::string name = recipe.path().filename();
       built_links_[name] = root_ / "built" / concat(name, "-", digest_of_recipe(recipe));
@@ -66,6 +74,9 @@ class Images : public Plugin {
 
     serve(api::images::kResolve, &Images::resolve);
     serve(api::images::kCurrent, &Images::current);
+    serve(api::images::kNamed, &Images::named);
+    serve(api::images::kKeep, &Images::keep);
+    serve(api::images::kKeepOnly, &Images::keep_only);
     serve(api::doctor::kExamine, &Images::examine);
   }
 
@@ -74,6 +85,9 @@ class Images : public Plugin {
     if (!exists(image.name) && built_links_.contains(image.name)) {
       co_await builds_.join(image.name, build(image.name));
     }
+    if (const auto name = folder_name(image.name); name && !exists(image.name)) {
+      co_await builds_.join(image.name, keepsakes_.restore(root_ / *name));
+    }
     if (!exists(image.name)) {
       throw Error(Code::kImageUnavailable, concat("there is no image ", quote(image.name), "; ",
                                                   suggest(image.name, known_names())));
@@ -81,6 +95,7 @@ class Images : public Plugin {
 
     const std::string digest = look_up(image.name).value();
     const Path folder = root_ / digest;
+    note_use(folder);
     co_return api::Image{
         .digest = concat(kDigestPrefix, digest),
         .tree = folder / kTree,
@@ -97,6 +112,31 @@ class Images : public Plugin {
     co_return current;
   }
 
+  Task<api::ImageDigests> named(api::Empty /*nothing*/) {
+    api::ImageDigests all;
+    for (const std::string& name : known_names()) {
+      if (const auto digest = look_up(name)) {
+        all.digests.push_back(concat(kDigestPrefix, *digest));
+      }
+    }
+    co_return all;
+  }
+
+  Task<> keep(api::ImageDigests images) {
+    for (const std::string& digest : images.digests) {
+      const Path folder = root_ / folder_name(digest).value();
+      co_await builds_.join("keep " + digest, keepsakes_.keep(folder));
+    }
+  }
+
+  Task<> keep_only(api::ImageDigests images) {
+    std::set<std::string> names;
+    for (const std::string& digest : images.digests) {
+      names.insert(folder_name(digest).value_or(""));
+    }
+    return keepsakes_.keep_only(names);
+  }
+
   Task<api::Findings> examine(api::Empty /*nothing*/) {
     api::Findings report;
     for (const std::string& name : known_names()) {
@@ -111,7 +151,7 @@ class Images : public Plugin {
 
   [[nodiscard]] std::optional<std::string> look_up(const std::string& name) const {
     if (!is_valid_name(name)) {
-      return std::nullopt;
+      return folder_name(name);
     }
     if (auto digest = follow(concat(root_, "/names/", name))) {
       return digest;
@@ -170,6 +210,7 @@ class Images : public Plugin {
 
   Path root_;
   Path recipes_;
+  Keepsakes keepsakes_;
   std::map<std::string, std::string> built_links_;  // By recipe name.
   SharedWork builds_{tasks()};
 };

@@ -1,11 +1,11 @@
 # The unit tests compare this table of routes with the OpenAPI document.
 add_library(cloche-http-routes STATIC
   byte_stream.cc event_stream.cc exec_stream.cc mcp.cc parameters.cc request.cc routes.cc
-  sandboxes.cc terminal.cc tools.cc transfer.cc)
+  sandboxes.cc stored.cc terminal.cc tools.cc transfer.cc)
 target_link_libraries(cloche-http-routes PUBLIC cloche-crypto cloche-http-server)
 
 # Nearly all of it is set up once, and takes long to optimise.
-set_source_files_properties(routes.cc PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(routes.cc stored.cc PROPERTIES COMPILE_OPTIONS -O1)
 
 cloche_add_plugin(http
   SOURCES http.cc preview.cc router.cc

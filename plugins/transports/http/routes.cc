@@ -90,7 +90,7 @@ Task<> describe_api(Request& request) {
 
 std::vector<Route> make_routes() {
   using namespace api::routes;  // NOLINT(google-build-using-namespace): the table names them all.
-  return {
+  std::vector<Route> routes{
       {"POST", "/v1/sandboxes", create_sandbox},
       {"GET", "/v1/sandboxes", list_sandboxes, {{"label", Type::kList}, {"limit"}, {"cursor"}}},
       {"DELETE", "/v1/sandboxes", remove_selected, {{"label", Type::kList, true}}},
@@ -158,6 +158,8 @@ std::vector<Route> make_routes() {
       {"GET", "/v1/info", describe_node},
       {"GET", "/openapi.json", describe_api},
   };
+  std::ranges::move(stored_routes(), std::back_inserter(routes));
+  return routes;
 }
 
 }  // namespace

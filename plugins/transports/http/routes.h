@@ -20,7 +20,11 @@ struct Route {
 // All but /healthz, which needs no token.
 const std::vector<Route>& all_routes();
 
+// stored.cc
+std::vector<Route> stored_routes();
+
 // sandboxes.cc
+std::map<std::string, std::string> selected_labels(const Request& request);
 Task<> create_sandbox(Request& request);
 Task<> list_sandboxes(Request& request);
 Task<> remove_selected(Request& request);

@@ -18,21 +18,27 @@ api::SelectCall selection_of(const Request& request) {
     selection.limit = parse_integer(*limit).value_or(0);
   }
 
+  selection.labels = selected_labels(request);
+  return selection;
+}
+
+}  // namespace
+
+std::map<std::string, std::string> selected_labels(const Request& request) {
+  std::map<std::string, std::string> labels;
   for (const auto& [name, label] : request.query) {
     if (name != "label") {
       continue;
     }
     const std::size_t equals = label.find('=');
     if (equals == std::string::npos ||
-        !selection.labels.emplace(label.substr(0, equals), label.substr(equals + 1)).second) {
+        !labels.emplace(label.substr(0, equals), label.substr(equals + 1)).second) {
       throw Error(Code::kInvalidArgument, concat("the selector ", quote(label),
                                                  " must be label=NAME=VALUE, once for each name"));
     }
   }
-  return selection;
+  return labels;
 }
-
-}  // namespace
 
 Task<> create_sandbox(Request& request) {
   api::CreateCall message{.caller = request.caller,

@@ -107,8 +107,8 @@ TEST_F(Records, OnlyTheLatestEndedSandboxesAreRemembered) {
   for (std::size_t number = 0; number <= kMaxEnded; ++number) {
     store(table, {.id = concat(number), .state = api::SandboxState::kExpired});
   }
-  EXPECT_THAT(failure_of([&] { table.find("0")->require_running(); }), StartsWith("not_found"));
-  EXPECT_THAT(failure_of([&] { table.find("1")->require_running(); }),
+  EXPECT_THAT(failure_of([&] { table.find("0")->require_usable(); }), StartsWith("not_found"));
+  EXPECT_THAT(failure_of([&] { table.find("1")->require_usable(); }),
               StartsWith("sandbox_expired"));
 }
 

@@ -35,10 +35,8 @@ std::string escaped(std::string_view path) {
   return text;
 }
 
-// A disk does not outlive its host's kernel, so flushing it would only cost time.
 std::string file_options(std::string_view path) {
-  return concat("cache.no-flush=on,file.driver=file,file.locking=off,file.filename=",
-                escaped(path));
+  return concat("file.driver=file,file.locking=off,file.filename=", escaped(path));
 }
 
 void add_board(Arguments& arguments, const QemuMachine& machine) {
@@ -57,36 +55,54 @@ void add_board(Arguments& arguments, const QemuMachine& machine) {
     arguments.add("-object", "memory-backend-ram,", ram);
   } else {
     arguments.add("-object", "memory-backend-file,", ram,
-                  ",share=", machine.kernel.empty() ? "off" : "on",
-                  ",mem-path=", escaped(machine.memory));
+                  ",share=on,mem-path=", escaped(machine.memory));
   }
+}
+
+// Each layer's base is named here, so QEMU never follows what a layer's own header says.
+std::string layer_options(const QemuMachine& machine, std::size_t number) {
+  return concat(
+      "node-name=", kLayerNode, number, ",", file_options(machine.layers.at(number)),
+      number == 0 ? ",driver=raw" : concat(",driver=qcow2,backing=", kLayerNode, number - 1));
 }
 
 void add_disks(Arguments& arguments, const QemuMachine& machine) {
   arguments.add("-blockdev", "node-name=image,driver=raw,read-only=on,",
                 file_options(machine.image));
-  if (machine.overlay.empty()) {
-    arguments.add("-blockdev", "node-name=disk,driver=raw,", file_options(machine.disk));
-  } else {
-    arguments.add("-blockdev", "node-name=base,driver=raw,read-only=on,",
-                  file_options(machine.disk));
-    arguments.add("-blockdev", "node-name=disk,driver=qcow2,backing=base,",
-                  file_options(machine.overlay));
+  arguments.add("-device", "virtio-blk-device,drive=image");
+
+  const std::size_t last = machine.layers.size() - 1;
+  for (std::size_t number = 0; number < last; ++number) {
+    arguments.add("-blockdev", "read-only=on,", layer_options(machine, number));
   }
 
-  arguments.add("-device", "virtio-blk-device,drive=image");
-  arguments.add("-device", "virtio-blk-device,drive=disk,werror=report");
+  // It does not outlive its host's kernel, so flushing it would only cost time. A full host disk
+  // stops the guest, unless that is a golden, which nobody would start again.
+  arguments.add("-drive", "if=none,id=", kDiskDrive, ",cache.no-flush=on,",
+                layer_options(machine, last));
+  arguments.add("-device", "virtio-blk-device,drive=", kDiskDrive,
+                last == 0 ? ",werror=report" : ",werror=enospc");
 }
 
-// A clone keeps the size that its golden saw, so an empty drive is larger than any that is used.
-void add_spare_drives(Arguments& arguments, const QemuMachine& machine) {
+// A clone keeps the size that its snapshot saw, so an empty drive is as large as any that is used.
+void add_spare_drive(Arguments& arguments, std::size_t index, const QemuVolume& file) {
   constexpr std::int64_t kEmptyBytes = std::int64_t{1} << 40;
-  for (std::size_t index = 0; index < kSpareDrives; ++index) {
-    const std::string content = index < machine.drives.size()
-                                    ? "driver=raw," + file_options(machine.drives[index])
-                                    : concat("driver=null-co,read-zeroes=on,size=", kEmptyBytes);
-    arguments.add("-blockdev", "node-name=spare", index, ",read-only=on,", content);
-    arguments.add("-device", "virtio-blk-device,num-queues=1,drive=spare", index);
+  arguments.add("-blockdev", "node-name=spare", index, file.writable ? "," : ",read-only=on,",
+                file.path.empty() ? concat("driver=null-co,read-zeroes=on,size=", kEmptyBytes)
+                                  : "driver=raw," + file_options(file.path));
+  arguments.add("-device", "virtio-blk-device,num-queues=1,drive=spare", index);
+}
+
+void add_spare_drives(Arguments& arguments, QemuMachine machine) {
+  machine.drives.resize(kSpareDrives);
+  machine.volumes.resize(kVolumeDrives, {.writable = true});
+
+  std::size_t index = 0;
+  for (const std::string& drive : machine.drives) {
+    add_spare_drive(arguments, index++, {.path = drive});
+  }
+  for (const QemuVolume& volume : machine.volumes) {
+    add_spare_drive(arguments, index++, volume);
   }
 }
 
@@ -130,6 +146,10 @@ std::vector<std::string> qemu_arguments(const QemuMachine& machine) {
     arguments.add("-append", machine.command_line);
   }
   return arguments.take();
+}
+
+std::vector<std::string> overlay_command(const std::string& path, std::int64_t bytes) {
+  return {"qemu-img", "create", "-q", "-f", "qcow2", path, concat(bytes)};
 }
 
 }  // namespace cloche::microvm

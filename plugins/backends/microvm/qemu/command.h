@@ -13,34 +13,45 @@ namespace cloche::microvm {
 
 inline constexpr const char* kQemuProgram = "qemu-system-x86_64";
 
-// QEMU's files in a golden snapshot, besides the state.
-inline constexpr const char* kMemoryFile = "memory";
-inline constexpr const char* kDiskFile = "disk.ext4";
-inline constexpr const char* kOverlayFile = "overlay.qcow2";  // Empty. Each clone takes a copy.
+// See private_memory.c.
+inline constexpr const char* kShimFile = "cloche-qemu-shim.so";
+inline constexpr const char* kShimVariable = "CLOCHE_PRIVATE_FILE";
+
+// What QMP calls the writable disk, and with a number each of its layers.
+inline constexpr const char* kDiskDrive = "disk";
+inline constexpr const char* kLayerNode = "layer";
 
 // The descriptors that QEMU inherits: two listening sockets, and /dev/vhost-vsock.
 inline constexpr int kQmpFd = 3;
 inline constexpr int kSerialFd = 4;
 inline constexpr int kVsockFd = 5;
 
+struct QemuVolume {
+  std::string path;
+  bool writable = false;
+};
+
 // Paths are as QEMU sees them. An empty one is left out.
 struct QemuMachine {
   Hardware hardware;
   std::uint32_t context_id = 0;
 
-  // Without a kernel it waits for a snapshot, and changes neither `memory` nor `disk`.
+  // Without a kernel it waits for a saved state.
   std::string kernel;
   std::string initrd;
   std::string command_line;
 
   std::string memory;
   std::string image;
-  std::string disk;
-  std::string overlay;
+  std::vector<std::string> layers;  // A raw file, then qcow2 files. Only the last is written to.
   std::vector<std::string> drives;
+  std::vector<QemuVolume> volumes;
 };
 
 std::vector<std::string> qemu_arguments(const QemuMachine& machine);
+
+// The command that makes an empty layer.
+std::vector<std::string> overlay_command(const std::string& path, std::int64_t bytes);
 
 // QMP commands. Migration leaves out the memory, which is in its file already.
 inline constexpr const char* kQmpGreet = R"({"execute":"qmp_capabilities"})";

@@ -1,11 +1,12 @@
 // The VMM driver for QEMU's microvm machine.
 #pragma once
 
+#include "cloche/api/plugin.h"
 #include "plugins/backends/microvm/vmm.h"
 
 namespace cloche::microvm {
 
 // Throws kUnsupported if QEMU is not installed.
-std::unique_ptr<VmmDriver> make_qemu_driver(const Path& support_dir);
+std::unique_ptr<VmmDriver> make_qemu_driver(const api::Setup& setup);
 
 }  // namespace cloche::microvm

@@ -1,5 +1,6 @@
 // Entries of the cache folder, which several nodes share. An entry is a folder that appears whole,
-// by a rename, and never changes afterwards.
+// by a rename, and never changes afterwards. The collector may remove one that has not been used
+// lately, unless somebody holds a shared flock on the folder.
 #pragma once
 
 #include <memory>
@@ -9,6 +10,9 @@
 #include "cloche/task.h"
 
 namespace cloche {
+
+// False if the entry is missing.
+bool note_use(const Path& entry);
 
 // The sole right, among all nodes, to make one entry.
 //

@@ -1,0 +1,153 @@
+#include "core/sandboxes/snapshots.h"
+
+#include "cloche/api/store.h"
+#include "cloche/cache.h"
+#include "cloche/call.h"
+#include "cloche/host.h"
+#include "cloche/random.h"
+
+namespace cloche::core {
+namespace {
+
+namespace fs = std::filesystem;
+
+// It is out of sight before this returns.
+Task<> withdraw(const Path& folder) {
+  return blocking([hidden = hide_tree(folder)] { remove_tree(hidden); });
+}
+
+Task<> withdraw_later(Path folder) {
+  co_await withdraw(folder);
+}
+
+}  // namespace
+
+Task<> Snapshots::recover(std::set<std::string> needed) {
+  const std::vector<std::string> stores = co_await providers_of(api::store::kInterface);
+  has_store_ = !stores.empty();
+
+  std::error_code none_yet;
+  for (const fs::directory_entry& folder : fs::directory_iterator(root_, none_yet)) {
+    if (!needed.contains(folder.path().filename())) {
+      remove_tree(folder);
+    }
+  }
+  for (const std::string& id : stored_.keys()) {
+    if (!needed.contains(id)) {
+      tasks_->spawn(remove_from_store(id));
+    }
+  }
+}
+
+Task<Snapshots::Taken> Snapshots::take(api::SnapshotOrder order) {
+  Taken taken{.id = random_name()};
+  order.folder = root_ / taken.id;
+  make_private_dirs(order.folder);
+
+  taken.report = co_await or_undo(call(order.machine.backend, api::backend::kSnapshot, order),
+                                  withdraw_later(order.folder));
+  co_return taken;
+}
+
+Snapshots::Use Snapshots::use(const std::string& id) {
+  Use use = uses_[id].lock();
+  if (!use) {
+    use = Use(this, [this, id](void* /*nothing*/) {
+      uses_.erase(id);
+      use_ended_.notify();
+    });
+    uses_[id] = use;
+  }
+  return use;
+}
+
+Task<Path> Snapshots::fetch(std::string id) {
+  if (!note_use(root_ / id)) {
+    co_await fetches_.join(id, fetch_from_store(id));
+  }
+  co_return root_ / id;
+}
+
+Task<> Snapshots::fetch_from_store(std::string id) {
+  const Use held = use(id);
+  const api::StoreTransfer transfer{.key = id, .folder = root_ / concat(id, ".draft")};
+  try {
+    if (stored_.find(id) == nullptr) {
+      throw Error(Code::kNotFound, concat(root_ / id, " has been removed"));
+    }
+    make_private_dirs(transfer.folder);
+    co_await or_undo(call(api::store::kGet, transfer), withdraw_later(transfer.folder));
+  } catch (const Error& error) {
+    throw Error(error.code() == Code::kNotFound ? Code::kConflict : error.code(),
+                concat("cannot fetch the snapshot ", id, ": ", error.what()));
+  }
+
+  const auto publish = [&] {
+    sync_contents(transfer.folder);
+    fs::rename(transfer.folder, root_ / id);
+  };
+  co_await or_undo(blocking(publish), withdraw_later(transfer.folder));
+}
+
+Task<> Snapshots::store(std::string id) {
+  if (has_store_) {
+    const Use held = use(id);
+    stored_.save(id, {});
+    const api::StoreTransfer transfer{.key = id, .folder = root_ / id};
+    co_await call(api::store::kPut, transfer);
+  }
+}
+
+Task<> Snapshots::drop_copy(std::string id, Duration unused) {
+  std::error_code gone;
+  const auto age = fs::file_time_type::clock::now() - fs::last_write_time(root_ / id, gone);
+  if (!gone && age >= unused && has_store_ && stored_.find(id) != nullptr && !uses_.contains(id)) {
+    co_await withdraw(root_ / id);
+  }
+}
+
+Task<> Snapshots::drop(std::string id) {
+  if (uses_.contains(id)) {
+    tasks_->spawn(drop_when_unused(id));
+  } else {
+    co_await shielded(drop_when_unused(id));
+  }
+}
+
+Task<> Snapshots::drop_when_unused(std::string id) {
+  while (uses_.contains(id)) {
+    co_await use_ended_.wait();
+  }
+  co_await withdraw(root_ / id);
+  co_await remove_from_store(id);
+}
+
+Task<> Snapshots::remove_from_store(std::string id) {
+  if (stored_.find(id) == nullptr) {
+    co_return;
+  }
+
+  try {
+    const api::StoreKey key{.key = id};
+    co_await call(api::store::kRemove, key);
+    stored_.erase(id);
+  } catch (const Error& error) {
+    log(CLOCHE_LOG_WARNING, "leaving the snapshot ", id,
+        " in the store until the next start: ", error.what());
+  }
+}
+
+api::Contents choose_contents(const api::BackendInfo& backend, std::optional<api::Contents> asked) {
+  const std::optional<api::Contents> most = backend.capabilities.snapshots;
+  if (!most) {
+    throw Error(Code::kUnsupported, concat("the ", backend.name, " backend takes no snapshots"));
+  }
+  if (asked > most) {
+    throw Error(Code::kUnsupported,
+                concat("the ", backend.name, " backend cannot snapshot memory; ask for the ",
+                       "contents \"disk\", or use the microvm backend"));
+  }
+  return asked.value_or(*most);
+}
+
+}  // namespace cloche::core

@@ -1,0 +1,135 @@
+#include <fcntl.h>
+#include <linux/limits.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include <set>
+
+#include "api/layer.pb.h"
+#include "guest/daemon/layers/layers.h"
+#include "libs/frames/frames.h"
+#include "libs/tree/walk.h"
+
+namespace cloche::guest {
+namespace {
+
+bool is_packed(const struct stat& status) {
+  const bool whiteout = S_ISCHR(status.st_mode) && status.st_rdev == 0;
+  return whiteout || S_ISREG(status.st_mode) || S_ISDIR(status.st_mode) ||
+         S_ISLNK(status.st_mode) || S_ISFIFO(status.st_mode);
+}
+
+wire::LayerEntry describe(const struct stat& status) {
+  wire::LayerEntry entry;
+  entry.set_mode(status.st_mode);
+  entry.set_uid(status.st_uid);
+  entry.set_gid(status.st_gid);
+  entry.set_modified_seconds(status.st_mtim.tv_sec);
+  entry.set_modified_nanoseconds(status.st_mtim.tv_nsec);
+  if (S_ISREG(status.st_mode)) {
+    entry.set_size(status.st_size);
+    entry.set_inode(status.st_nlink > 1 ? status.st_ino : 0);
+  }
+  return entry;
+}
+
+class Packer {
+ public:
+  explicit Packer(const tree::Sink& sink) : sink_(&sink) {}
+
+  void pack(const Path& folder) {
+    struct stat root{};
+    check(::stat(folder.c_str(), &root), "read ", folder);
+    emit(FrameKind::kMessage, describe(root).SerializeAsString());
+
+    tree::walk(folder, {.visit = [this](const tree::Entry& found) { return add_if_there(found); }});
+    emit(FrameKind::kEnd, "");
+    (*sink_)(unsent_);
+  }
+
+ private:
+  tree::Step add_if_there(const tree::Entry& found) {
+    try {
+      if (is_packed(found.status)) {
+        add(found);
+      }
+      return tree::Step::kEnter;
+    } catch (const Error& error) {
+      if (error.os_error() != ENOENT) {
+        throw;
+      }
+      return tree::Step::kSkip;
+    }
+  }
+
+  void add(const tree::Entry& found) {
+    const mode_t mode = found.status.st_mode;
+    wire::LayerEntry entry = describe(found.status);
+    entry.set_depth(found.depth);
+    entry.set_name(found.name);
+
+    Fd file;
+    if (S_ISLNK(mode)) {
+      entry.set_link_target(tree::read_link(found.folder, found.name, found.relative));
+    } else if (S_ISREG(mode) || S_ISDIR(mode)) {
+      constexpr int kFlags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
+      file = Fd(check(::openat(found.folder, found.name, kFlags), "read ", quote(found.relative)));
+      read_attributes(file, entry);
+    }
+
+    emit(FrameKind::kMessage, entry.SerializeAsString());
+    if (S_ISREG(mode) && (entry.inode() == 0 || inodes_.insert(entry.inode()).second)) {
+      add_extents(file, entry.size(), found.relative);
+    }
+  }
+
+  void read_attributes(const Fd& file, wire::LayerEntry& entry) {
+    const ssize_t size = ::flistxattr(file.get(), buffer_.data(), XATTR_LIST_MAX);
+    const std::string names = buffer_.substr(0, std::max<ssize_t>(size, 0));
+
+    for (const std::string_view name : split(names, std::string_view("\0", 1))) {
+      const ssize_t length =
+          ::fgetxattr(file.get(), std::string(name).c_str(), buffer_.data(), XATTR_SIZE_MAX);
+      if (length >= 0) {
+        wire::LayerEntry::Attribute& attribute = *entry.add_attributes();
+        attribute.set_name(std::string(name));
+        attribute.set_value(buffer_.substr(0, length));
+      }
+    }
+  }
+
+  void add_extents(const Fd& file, off_t size, std::string_view shown) {
+    for_each_extent(file.get(), size, [&](off_t offset, off_t end) {
+      for (ssize_t got = 1; got > 0 && offset < end; offset += got) {
+        const std::size_t wanted = std::min<std::size_t>(end - offset, buffer_.size());
+        got = check(::pread(file.get(), buffer_.data(), wanted, offset), "read ", quote(shown));
+
+        std::string extent;
+        append_u32(extent, static_cast<std::uint32_t>(offset));
+        append_u32(extent, static_cast<std::uint32_t>(static_cast<std::uint64_t>(offset) >> 32U));
+        emit(FrameKind::kData, extent.append(buffer_, 0, got));
+      }
+    });
+  }
+
+  void emit(FrameKind kind, std::string_view payload) {
+    if (unsent_.size() >= kChunkSize) {
+      (*sink_)(unsent_);
+      unsent_.clear();
+    }
+    append_frame(unsent_, kind, payload);
+  }
+
+  const tree::Sink* sink_;
+  std::string unsent_;
+  std::string buffer_ = std::string(kBulkChunkSize, '\0');
+  std::set<std::uint64_t> inodes_;
+};
+
+}  // namespace
+
+void pack_layer(const Path& folder, const tree::Sink& sink) {
+  Packer(sink).pack(folder);
+}
+
+}  // namespace cloche::guest

@@ -1,0 +1,172 @@
+// Everything is made new, by one name, in a folder that we made and hold open. So no link is ever
+// followed, whatever the archive says.
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include <array>
+#include <map>
+
+#include "api/layer.pb.h"
+#include "cloche/error.h"
+#include "guest/daemon/layers/layers.h"
+#include "libs/frames/frames.h"
+#include "libs/tree/draft.h"
+
+namespace cloche::guest {
+namespace {
+
+constexpr std::size_t kOffsetSize = 8;
+
+void require(bool holds) {
+  if (!holds) {
+    throw Error(Code::kInvalidArgument, "the archive of a file system is damaged or cut short");
+  }
+}
+
+// A folder or a file that is still being filled.
+struct Opened {
+  wire::LayerEntry entry;
+  Fd fd;
+  Path path;
+};
+
+std::array<timespec, 2> times_of(const wire::LayerEntry& entry) {
+  const timespec time{.tv_sec = entry.modified_seconds(), .tv_nsec = entry.modified_nanoseconds()};
+  return {time, time};
+}
+
+// A change of owner would clear set-id bits and capabilities, so it comes first.
+void finish(const Opened& opened) {
+  const wire::LayerEntry& entry = opened.entry;
+  const int fd = opened.fd.get();
+  const std::string shown = quote(opened.path.native());
+  if (S_ISREG(entry.mode())) {
+    check(::ftruncate(fd, entry.size()), "unpack ", shown);
+  }
+
+  std::ignore = ::fchown(fd, entry.uid(), entry.gid());
+  for (const wire::LayerEntry::Attribute& attribute : entry.attributes()) {
+    const std::string& value = attribute.value();
+    const int result = ::fsetxattr(fd, attribute.name().c_str(), value.data(), value.size(), 0);
+    check(errno == ENOSPC ? result : 0, "unpack ", shown);
+  }
+  check(::fchmod(fd, entry.mode() & ALLPERMS), "unpack ", shown);
+  ::futimens(fd, times_of(entry).data());
+}
+
+class Unpacker {
+ public:
+  explicit Unpacker(const Path& folder) : root_(open_file(folder, O_RDONLY | O_DIRECTORY)) {}
+
+  // False after the last frame.
+  bool take(const Frame& frame) {
+    if (frame.kind == FrameKind::kEnd) {
+      close_down_to(0);
+      return false;
+    }
+    if (frame.kind == FrameKind::kData) {
+      write_extent(frame.payload);
+      return true;
+    }
+
+    wire::LayerEntry entry;
+    require(entry.ParseFromArray(frame.payload.data(), static_cast<int>(frame.payload.size())));
+    if (open_.empty()) {
+      require(entry.depth() == 0 && S_ISDIR(entry.mode()));
+      open_.push_back({.entry = entry, .fd = open_file(path_of(root_.get()), O_RDONLY)});
+    } else {
+      add(entry);
+    }
+    return true;
+  }
+
+ private:
+  void close_down_to(std::size_t depth) {
+    for (; open_.size() > depth; open_.pop_back()) {
+      finish(open_.back());
+    }
+  }
+
+  void add(const wire::LayerEntry& entry) {
+    require(entry.depth() > 0 && entry.depth() <= open_.size());
+    require(entry.name().find_first_of(std::string_view("/\0", 2)) == std::string::npos);
+    close_down_to(entry.depth());
+    require(S_ISDIR(open_.back().entry.mode()));
+
+    const int folder = open_.back().fd.get();
+    const char* name = entry.name().c_str();
+    const Path path = open_.back().path / entry.name();
+    const auto expect = [&path](int result) {
+      return check(result, "unpack ", quote(path.native()));
+    };
+
+    if (const auto first = first_names_.find(entry.inode()); first != first_names_.end()) {
+      expect(::linkat(root_.get(), first->second.c_str(), folder, name, 0));
+    } else if (S_ISDIR(entry.mode())) {
+      expect(::mkdirat(folder, name, 0700));
+      Fd made(expect(::openat(folder, name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC)));
+      open_.push_back({.entry = entry, .fd = std::move(made), .path = path});
+    } else if (S_ISREG(entry.mode())) {
+      Fd made(expect(::openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)));
+      open_.push_back({.entry = entry, .fd = std::move(made), .path = path});
+      if (entry.inode() != 0) {
+        first_names_[entry.inode()] = path;
+      }
+    } else {
+      expect(make_special(folder, entry));
+    }
+  }
+
+  static int make_special(int folder, const wire::LayerEntry& entry) {
+    const char* name = entry.name().c_str();
+    const bool is_link = S_ISLNK(entry.mode());
+    require(is_link || S_ISFIFO(entry.mode()) || S_ISCHR(entry.mode()));
+    if ((is_link ? ::symlinkat(entry.link_target().c_str(), folder, name)
+                 : ::mknodat(folder, name, entry.mode(), 0)) < 0) {
+      return -1;
+    }
+
+    std::ignore = ::fchownat(folder, name, entry.uid(), entry.gid(), AT_SYMLINK_NOFOLLOW);
+    ::utimensat(folder, name, times_of(entry).data(), AT_SYMLINK_NOFOLLOW);
+    return is_link ? 0 : ::fchmodat(folder, name, entry.mode() & ALLPERMS, 0);
+  }
+
+  void write_extent(std::string_view extent) {
+    require(!open_.empty() && S_ISREG(open_.back().entry.mode()) && extent.size() >= kOffsetSize);
+    const Opened& file = open_.back();
+    const std::uint64_t offset = read_u32(extent) | std::uint64_t{read_u32(extent.substr(4))}
+                                                        << 32U;
+
+    check(::lseek(file.fd.get(), static_cast<off_t>(offset), SEEK_SET), "unpack ", file.path);
+    tree::write_to_file(file.fd.get(), extent.substr(kOffsetSize), file.path.native());
+  }
+
+  Fd root_;
+  std::vector<Opened> open_;  // By depth.
+  std::map<std::uint64_t, Path> first_names_;
+};
+
+}  // namespace
+
+void unpack_layer(const tree::Source& source, const Path& folder) {
+  Unpacker unpacker(folder);
+  FrameDecoder decoder;
+  for (std::string_view piece;;) {
+    while (const std::optional<Frame> frame = decoder.next()) {
+      if (!unpacker.take(*frame)) {
+        return;
+      }
+    }
+
+    piece = piece.empty() ? source() : piece;
+    require(!piece.empty());
+    const std::span<char> space = decoder.space();
+    const std::size_t taken = piece.copy(space.data(), space.size());
+    decoder.filled(taken);
+    piece.remove_prefix(taken);
+  }
+}
+
+}  // namespace cloche::guest

@@ -1,0 +1,3 @@
+add_library(cloche-snapshot STATIC checksum.cc seals.cc)
+target_link_libraries(cloche-snapshot PUBLIC cloche-api PkgConfig::xxhash)
+cloche_add_schema(cloche-snapshot manifest cloche::snapshot)
