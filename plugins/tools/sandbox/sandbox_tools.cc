@@ -1,4 +1,5 @@
 // The `sandbox-tools` plugin: sandboxes, commands and files as tools.
+#include "libs/tools/checkpoints.h"
 #include "libs/tools/surroundings.h"
 #include "plugins/tools/sandbox/handlers.h"
 
@@ -31,8 +32,15 @@ Task<Answer<CreatedSandbox>> create_sandbox(Run& run, NewSandbox asked) {
   narrow(spec.cpus, asked.cpus, most.cpus, "cpus");
   narrow(spec.memory_mb, asked.memory_mb, most.memory_mb, "memory_mb");
   choose(spec.image, asked.image, "image");
+  if (asked.checkpoint && !spec.checkpoint) {
+    const api::Checkpoint found = co_await tools::find_checkpoint(run.context, *asked.checkpoint);
+    asked.checkpoint = found.id;
+  }
   choose(spec.checkpoint, asked.checkpoint, "checkpoint");
   choose(spec.template_name, asked.template_name, "template");
+  if (asked.checkpoint && !asked.template_name) {
+    spec.template_name.reset();  // The operator's is where sandboxes start, not where they stay.
+  }
   spec.env.merge(asked.env);
 
   const api::Sandbox sandbox = co_await call(api::toolbox::kCreateSandbox, order);

@@ -16,6 +16,8 @@ api::SandboxSpec laid_over(const api::SandboxSpec& base, api::SandboxSpec top) {
   top.env.insert(base.env.begin(), base.env.end());
   top.labels.insert(base.labels.begin(), base.labels.end());
 
+  top.volumes.insert(top.volumes.end(), base.volumes.begin(), base.volumes.end());
+
   using Members = std::map<std::string, RawJson>;
   auto members = decode<Members>(encode(top));
   members.merge(decode<Members>(encode(base)));
@@ -74,6 +76,10 @@ std::string Settings::describe() const {
   for (const api::Mount& mount : mounts) {
     shared.push_back(
         concat(mount.target, mount.writable ? " (changes reach the user)" : " (read-only)"));
+  }
+  for (const api::VolumeUse& volume : context.sandbox.volumes) {
+    shared.push_back(
+        concat(volume.path, volume.read_only ? " (read-only)" : " (a volume that lasts)"));
   }
   for (const std::string& path : copies) {
     shared.push_back(path + " (a copy)");
