@@ -7,8 +7,8 @@ target_link_libraries(cloche-cli-values PUBLIC cloche-client)
 add_executable(cloche
   copier.cc copy.cc egress.cc errands.cc files.cc flags.cc fresh_sandbox.cc git.cc
   language_servers.cc link.cc main.cc mcp.cc mcp_relay.cc node.cc ports.cc processes.cc
-  progress_bar.cc run.cc sandboxes.cc search.cc sessions.cc streams.cc syntax.cc terminal.cc
-  tools.cc)
+  progress_bar.cc run.cc sandboxes.cc search.cc sessions.cc snapshots.cc streams.cc syntax.cc
+  terminal.cc tools.cc)
 target_link_libraries(cloche PRIVATE
   cloche-cli-output cloche-cli-values cloche-hosts cloche-http cloche-tree
   CLI11::CLI11 LibArchive::LibArchive)

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "cloche/environment.h"
 #include "sdk/cli/output.h"
 #include "sdk/cli/values.h"
 
@@ -33,6 +34,21 @@ api::Mount parse_mount(const std::string& text) {
           .writable = writable};
 }
 
+api::VolumeUse parse_volume(const std::string& text) {
+  const bool read_only = text.ends_with(":ro");
+  const std::string pair =
+      read_only || text.ends_with(":rw") ? text.substr(0, text.rfind(':')) : text;
+
+  const std::size_t colon = pair.find(':');
+  if (colon == 0 || colon == std::string::npos || pair[colon + 1] != '/' ||
+      pair.find('/') < colon) {
+    throw Error(Code::kInvalidArgument,
+                concat("--volume takes NAME:DST[:ro], with an absolute DST, not ", quote(text),
+                       "; for a folder of yours, use --mount or --copy"));
+  }
+  return {.name = pair.substr(0, colon), .path = pair.substr(colon + 1), .read_only = read_only};
+}
+
 }  // namespace
 
 void ConfigFlag::declare(Syntax& syntax) {
@@ -57,13 +73,20 @@ void SandboxFlags::declare(Syntax& syntax) {
   syntax.option("--min-isolation", &min_isolation, "LEVEL",
                 "Refuse less than namespace, emulated-vm, gvisor or kvm");
   syntax.option("--image", &given.image, "NAME", "The root file system");
+  syntax.option("--template", &given.template_name, "NAME", "Start from a template");
+  syntax.option("--checkpoint", &given.checkpoint, "ID", "Branch from a checkpoint");
   syntax.option("--cpus", &given.cpus, "COUNT", "How many CPUs");
   syntax.option("--memory", &memory, "SIZE", "Such as 512M or 2G");
   syntax.option("--disk", &disk, "SIZE", "Room for files that it writes");
   syntax.option("--ttl", &ttl, "SECONDS", "Delete it after this long; 0 is never");
+  syntax.option("--hibernate-after", &hibernate_after, "SECONDS",
+                "Hibernate it when idle this long");
+  syntax.option("--archive-after", &archive_after, "SECONDS",
+                "Then move it to the store after this long");
   syntax.option("--label", &labels, "NAME=VALUE", "Add a label");
   syntax.option("--copy", &copies, "SRC:DST", "Copy a file or folder in first");
   syntax.option("--mount", &mounts, "DIR:DST[:rw]", "Share a folder, read-only unless :rw");
+  syntax.option("--volume", &volumes, "NAME:DST[:ro]", "Attach a volume, writable unless :ro");
   egress.declare(syntax);
 }
 
@@ -73,6 +96,9 @@ api::SandboxSpec SandboxFlags::spec(const std::vector<std::string>& env) const {
   spec.memory_mb = if_given(memory, parse_megabytes, "--memory");
   spec.disk_mb = if_given(disk, parse_megabytes, "--disk");
   spec.ttl_seconds = if_given(ttl, parse_seconds, "--ttl");
+  spec.hibernate_after_seconds = if_given(hibernate_after, parse_seconds, "--hibernate-after");
+  spec.archive_after_seconds = if_given(archive_after, parse_seconds, "--archive-after");
+  std::ranges::transform(volumes, std::back_inserter(spec.volumes), parse_volume);
   spec.env = parse_pairs(env, "--env");
   spec.labels = parse_pairs(labels, "--label");
   spec.egress = egress.egress();
@@ -113,6 +139,20 @@ NodeCommand SandboxFlags::private_node(const std::string& plugin) const {
     command.set(plugin, "mounts", shared);
   }
   return command;
+}
+
+bool SandboxFlags::uses_running_node() const {
+  if (variable("CLOCHE_URL")) {
+    return true;
+  }
+
+  const bool names_stored = given.template_name || given.checkpoint || !volumes.empty();
+  if (names_stored && !std::filesystem::exists(default_data_dir() / kAnnouncementFile)) {
+    throw Error(Code::kNotFound,
+                "templates, checkpoints and volumes belong to a node, and none is running; start "
+                "`cloche serve`, or set CLOCHE_URL");
+  }
+  return names_stored;
 }
 
 void SandboxFlags::check_for_running_node() const {

@@ -43,6 +43,9 @@ struct SandboxFlags {
   // A node of our own, which shares the folders of --mount with the sandboxes that `plugin` makes.
   [[nodiscard]] NodeCommand private_node(const std::string& plugin) const;
 
+  // If not, it is to be a private one. Throws if that would lack what the flags name.
+  [[nodiscard]] bool uses_running_node() const;
+
   // For a node that runs already. Throws for what only its operator can set.
   void check_for_running_node() const;
 
@@ -54,9 +57,12 @@ struct SandboxFlags {
   std::optional<std::string> memory;
   std::optional<std::string> disk;
   std::optional<std::string> ttl;
+  std::optional<std::string> hibernate_after;
+  std::optional<std::string> archive_after;
   std::vector<std::string> labels;
   std::vector<std::string> copies;
   std::vector<std::string> mounts;
+  std::vector<std::string> volumes;
   EgressFlags egress;
 };
 

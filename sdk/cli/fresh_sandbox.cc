@@ -5,7 +5,6 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "cloche/environment.h"
 #include "cloche/interruption.h"
 #include "cloche/signals.h"
 #include "sdk/cli/copier.h"
@@ -61,7 +60,7 @@ FreshSandbox::FreshSandbox(const SandboxFlags& flags, const ProgramFlags& progra
   api::SandboxSpec spec = flags.spec(program.env);
   const std::vector<CopyPair> copies = flags.copies_in();
 
-  if (variable("CLOCHE_URL")) {
+  if (flags.uses_running_node()) {
     flags.check_for_running_node();
     const auto renewed = spec.ttl_seconds ? std::nullopt : std::optional(kLoanTtlSeconds);
     spec.ttl_seconds = spec.ttl_seconds.value_or(kLoanTtlSeconds);
@@ -80,7 +79,8 @@ FreshSandbox::FreshSandbox(const SandboxFlags& flags, const ProgramFlags& progra
 
 void FreshSandbox::create(const api::SandboxSpec& spec) {
   const api::Sandbox sandbox = client().create(spec);
-  if (!spec.backend && sandbox.isolation != api::Isolation::kKvm && ::isatty(STDERR_FILENO) == 1) {
+  if (!spec.backend && !spec.checkpoint && !spec.template_name &&
+      sandbox.isolation != api::Isolation::kKvm && ::isatty(STDERR_FILENO) == 1) {
     complain(concat("using the ", sandbox.backend, " backend, with isolation ",
                     name_of(sandbox.isolation), "; `cloche doctor` says why"));
   }

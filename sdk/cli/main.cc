@@ -7,6 +7,7 @@ namespace {
 void add_commands(Syntax& root) {
   add_run_commands(root);
   add_sandbox_commands(root);
+  add_snapshot_commands(root);
   add_egress_command(root);
   add_copy_command(root);
   add_file_commands(root);

@@ -103,7 +103,7 @@ struct Mcp {
     syntax.option("--output-dir", &output_dir, "DIR",
                   "Save the files that code leaves in /work/out");
     syntax.option("--toolsets", &toolsets, "NAME,...",
-                  "Offer only these, such as python or sandbox");
+                  "Offer only these, such as python, sandbox or state");
     syntax.option("--default-timeout", &default_timeout, "SECONDS", "Of a call; 30 by default");
     syntax.option("--max-timeout", &max_timeout, "SECONDS",
                   "The most that a call can ask for; 300");
@@ -127,7 +127,7 @@ struct Mcp {
     }
 
     std::optional<LocalNode> node;
-    if (variable("CLOCHE_URL")) {
+    if (flags.uses_running_node()) {
       check_for_running_node();
       errands.address = NodeAddress::discover();
     } else {

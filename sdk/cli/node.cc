@@ -91,7 +91,8 @@ struct Bench {
 
   void declare(Syntax& syntax) {
     syntax.option("--backend", &backend, "NAME", "Only namespace, or only microvm");
-    syntax.option("--suite", &suite, "NAME", "Only one of start, python, egress and transfer");
+    syntax.option("--suite", &suite, "NAME",
+                  "Only one of start, snapshot, python, egress and transfer");
     syntax.option("--rounds", &rounds, "COUNT", "More rounds give steadier figures");
     syntax.option("--size", &size, "SIZE", "Of a bulk transfer; 1G by default");
     syntax.json(json);

@@ -14,6 +14,7 @@ namespace cloche::cli {
 namespace {
 
 struct Behaviour {
+  std::string usual_command;
   std::function<int()> run;
   std::vector<std::string>* workload = nullptr;
   std::optional<int> failure_code;
@@ -85,6 +86,14 @@ int Syntax::execute(std::span<char*> arguments, void (*declare)(Syntax&)) {
   Syntax syntax(root, table);
   declare(syntax);
 
+  std::vector<char*> words(arguments.begin(), arguments.end());
+  if (std::string& usual = table[&named_command(root, words)].usual_command;
+      !usual.empty() && words.size() > 2 && words[2] != std::string_view("--help") &&
+      words[2] != std::string_view("-h")) {
+    words.insert(words.begin() + 2, usual.data());
+    arguments = words;
+  }
+
   CLI::App& command = named_command(root, arguments);
   const Behaviour& behaviour = table[&command];
   if (const auto dashes = std::ranges::find(arguments, std::string_view("--"));
@@ -146,6 +155,11 @@ void Syntax::optional_argument(const char* name, Value value, const char* descri
 
 void Syntax::footer(const char* text) {
   app_->footer(text);
+}
+
+void Syntax::defaults_to(const char* name) {
+  (*table_)[app_].usual_command = name;
+  app_->footer(concat("The word ", name, " can be left out."));
 }
 
 void Syntax::workload(std::vector<std::string>& words) {

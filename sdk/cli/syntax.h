@@ -50,6 +50,9 @@ class Syntax {
   void optional_argument(const char* name, Value value, const char* description);
   void footer(const char* text);
 
+  // For a group: the command that is meant when its first word is none of its commands.
+  void defaults_to(const char* name);
+
   // What follows "--", to the letter.
   void workload(std::vector<std::string>& words);
 

@@ -9,9 +9,11 @@
 #include <string_view>
 #include <vector>
 
+#include "cloche/api/checkpoints.h"
 #include "cloche/api/http.h"
 #include "cloche/api/sandboxes.h"
 #include "cloche/api/toolbox.h"
+#include "cloche/api/volumes.h"
 #include "cloche/error.h"
 #include "cloche/fd.h"
 #include "cloche/route_call.h"
@@ -80,6 +82,21 @@ class Client {
   api::EgressStatus egress(std::string_view id);
   api::EgressStatus set_egress(std::string_view id, const api::Egress& egress);
   api::Preview preview(std::string_view id, const api::PreviewSpec& spec);
+
+  api::Fork fork(std::string_view id, const api::ForkSpec& spec = {});
+  api::Sandbox hibernate(std::string_view id);
+
+  api::Checkpoint create_checkpoint(std::string_view id, const api::CheckpointSpec& spec = {});
+  std::vector<api::Checkpoint> checkpoints(const std::optional<std::string>& sandbox_id = {});
+  void remove_checkpoint(std::string_view name);
+
+  api::Checkpoint create_template(std::string_view id, const api::TemplateSpec& spec);
+  std::vector<api::Checkpoint> templates();
+  void remove_template(std::string_view name);
+
+  api::Volume create_volume(const api::VolumeSpec& spec);
+  std::vector<api::Volume> volumes();
+  void remove_volume(std::string_view name);
 
   std::vector<api::Tool> tools();
 
