@@ -1,0 +1,90 @@
+#include "guest/daemon/layers/layers.h"
+
+#include <sys/stat.h>
+
+#include "api/layer.pb.h"
+#include "libs/frames/frames.h"
+#include "tests/unit/support.h"
+
+namespace cloche::guest {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string packed(const Path& folder) {
+  std::string archive;
+  pack_layer(folder, [&archive](std::string_view bytes) { archive += bytes; });
+  return archive;
+}
+
+// A few bytes at a time.
+void unpack(std::string_view archive, const Path& folder) {
+  const tree::Source source = [&archive] {
+    const std::string_view piece = archive.substr(0, 7);
+    archive.remove_prefix(piece.size());
+    return piece;
+  };
+  unpack_layer(source, folder);
+}
+
+std::string entry(std::uint32_t depth, const std::string& name, mode_t mode,
+                  const std::string& link_target = "") {
+  wire::LayerEntry entry;
+  entry.set_depth(depth);
+  entry.set_name(name);
+  entry.set_mode(mode);
+  entry.set_link_target(link_target);
+  return encode_frame(FrameKind::kMessage, entry.SerializeAsString());
+}
+
+TEST(Layers, ACopyKeepsLinksModesTimesAndHoles) {
+  const ScratchFolder from;
+  const ScratchFolder to;
+  fs::create_directories(from / "a/b");
+  write_new_file(from / "a/b/\xff\n", "content");
+  fs::resize_file(from / "a/b/\xff\n", std::uintmax_t{5} << 30U);
+  fs::create_hard_link(from / "a/b/\xff\n", from / "twin");
+  fs::create_symlink("../nowhere", from / "a/link");
+  fs::permissions(from / "a/b", fs::perms::owner_all | fs::perms::sticky_bit);
+
+  const std::string archive = packed(from.path());
+  unpack(archive, to.path());
+
+  EXPECT_LT(archive.size(), 1 << 20);
+  EXPECT_TRUE(fs::equivalent(to / "twin", to / "a/b/\xff\n"));
+  EXPECT_EQ(fs::file_size(to / "twin"), fs::file_size(from / "twin"));
+  EXPECT_EQ(fs::read_symlink(to / "a/link"), "../nowhere");
+  EXPECT_EQ(fs::status(to / "a/b").permissions(), fs::status(from / "a/b").permissions());
+  EXPECT_EQ(fs::last_write_time(to / "a"), fs::last_write_time(from / "a"));
+}
+
+TEST(Layers, OneThatIsCutShortIsRefused) {
+  const ScratchFolder from;
+  const ScratchFolder to;
+  write_new_file(from / "file", "content");
+  const std::string archive = packed(from.path());
+
+  EXPECT_THAT(
+      failure_of([&] { unpack(archive.substr(0, archive.size() - kFrameHeaderSize), to.path()); }),
+      HasSubstr("cut short"));
+}
+
+TEST(Layers, NothingIsMadeOutsideTheFolder) {
+  const ScratchFolder outside;
+  const std::string link = entry(1, "way", S_IFLNK, outside.path());
+  for (const std::string& rest :
+       {entry(1, "../escaped", S_IFREG), entry(1, "..", S_IFDIR) + entry(2, "escaped", S_IFREG),
+        link + entry(2, "escaped", S_IFREG),
+        link + entry(1, "way", S_IFDIR) + entry(2, "escaped", S_IFREG)}) {
+    const Path target = outside / "target";
+    fs::create_directory(target);
+    const std::string archive = entry(0, "", S_IFDIR | 0700) + rest + encode_frame(FrameKind::kEnd);
+
+    EXPECT_ANY_THROW(unpack(archive, target));
+    EXPECT_FALSE(fs::exists(outside / "escaped"));
+    remove_tree(target);
+  }
+}
+
+}  // namespace
+}  // namespace cloche::guest
