@@ -45,12 +45,14 @@ Path golden_of(pid_t vmm) {
   throw Error(Code::kInternal, "the VMM's golden snapshot is not in the cache");
 }
 
+std::vector<std::string> layers_over(const Path& golden, const Path& overlay) {
+  const auto bytes = static_cast<std::int64_t>(std::filesystem::file_size(golden / kDiskFile));
+  Process({.argv = overlay_command(overlay, bytes)}).wait();
+  return {golden / kDiskFile, overlay};
+}
+
 BareQemu::BareQemu(Path golden) : golden_(std::move(golden)) {
   const auto manifest = decode<Manifest>(read_file(golden_ / kManifestFile));
-  const Path overlay = folder_ / "overlay";
-  const auto disk_bytes =
-      static_cast<std::int64_t>(std::filesystem::file_size(golden_ / kDiskFile));
-  Process({.argv = overlay_command(overlay, disk_bytes)}).wait();
 
   VhostVsock vsock = manifest.hardware.vsock ? open_vhost_vsock() : VhostVsock();
   inherited_.push_back(listen_unix(folder_ / "qmp"));
@@ -61,7 +63,7 @@ BareQemu::BareQemu(Path golden) : golden_(std::move(golden)) {
                                   .context_id = vsock.context_id,
                                   .memory = golden_ / kMemoryFile,
                                   .image = manifest.image,
-                                  .layers = {golden_ / kDiskFile, overlay}});
+                                  .layers = layers_over(golden_, folder_ / "overlay")});
   program_.env = {concat("LD_PRELOAD=", this_program().parent_path() / kShimFile),
                   concat(kShimVariable, "=", golden_ / kMemoryFile)};
   program_.argv.insert(program_.argv.begin(), kQemuProgram);

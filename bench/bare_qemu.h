@@ -14,6 +14,9 @@ namespace cloche::bench {
 // The golden that a jailed VMM was cloned from.
 Path golden_of(pid_t vmm);
 
+// Makes `overlay`, and returns the layers of a disk that starts as the golden's.
+std::vector<std::string> layers_over(const Path& golden, const Path& overlay);
+
 class BareQemu {
  public:
   // Prepares its files and sockets.

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "bench/bare_qemu.h"
 #include "cloche/error.h"
 #include "cloche/sockets.h"
 #include "plugins/backends/microvm/boot_line.h"
@@ -24,15 +25,13 @@ RawPort::RawPort(const Path& golden) {
 
   auto manifest = decode<Manifest>(read_file(golden / kManifestFile));
   manifest.hardware.vsock = false;
-  copy_sparse(golden / kOverlayFile, folder_ / kOverlayFile);
   std::vector<std::string> argv =
       qemu_arguments({.hardware = manifest.hardware,
                       .kernel = kernel / "vmlinux",
                       .initrd = folder_ / "initrd",
                       .command_line = kernel_command_line(manifest.hardware.accelerator),
                       .image = manifest.image,
-                      .disk = golden / kDiskFile,
-                      .overlay = folder_ / kOverlayFile});
+                      .layers = layers_over(golden, folder_ / "overlay")});
   argv.insert(argv.begin(), kQemuProgram);
 
   const Fd qmp = listen_unix(folder_ / "qmp");

@@ -29,7 +29,19 @@ TARGETS = {
         "download through a tunnel",
         "growth of the node, egress",
     },
-    "microvm": {"/healthz", "warm create", "clone, pool empty", "private memory, clone"},
+    "microvm": {
+        "/healthz",
+        "warm create",
+        "clone, pool empty",
+        "private memory, clone",
+        "pause in a fork, 0 MiB written",
+        "pause in a fork, 16 MiB written",
+        "each further child",
+        "wake + list processes",
+        "branch",
+        "private memory, idle child",
+        "fork, 10 MiB on disk",
+    },
 }
 
 
