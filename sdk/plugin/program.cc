@@ -18,7 +18,9 @@ Task<> log_progress(int fd) {
   while (const std::size_t size = co_await read_some(fd, buffer)) {
     pending.append(buffer.data(), size);
     for (std::size_t end = 0; (end = pending.find('\n')) != std::string::npos;) {
-      log(CLOCHE_LOG_NOTICE, pending.substr(0, end));
+      if (end > 0) {
+        log(CLOCHE_LOG_NOTICE, pending.substr(0, end));
+      }
       pending.erase(0, end + 1);
     }
   }
