@@ -24,10 +24,20 @@ HAS_A_REPOSITORY = ("git", "files")
 
 PROGRAM = {"argv": ["true"]}
 NEW_PROCESSES = {"processes": {"argv": ["cat"]}, "terminals": {"argv": ["cat"]}, "sessions": {}}
+NEW_NAMES = {
+    "checkpoints": lambda box: box.checkpoint()["id"],
+    "templates": lambda box: box.promote(box.id)["name"],
+    "volumes": lambda box: API.create_volume(box.id)["name"],
+}
+
+MOST_CHILDREN = 2
 
 # For the operations that chance would hardly get right: a query, and a body.
 SOUND = {
     "createSandbox": ({}, {}),
+    "forkSandbox": ({}, {}),
+    "createTemplate": ({}, {"name": "new"}),
+    "createVolume": ({}, {"name": "new", "size_mb": 16}),
     "setEgress": ({}, {"allow": [{"host": "example.test"}]}),
     "exec": ({}, PROGRAM),
     "execStream": ({}, b'{"argv": ["echo"]}\n'),
@@ -65,13 +75,16 @@ class Stage:
     def __init__(self, operation):
         self.label = operation.label
         self.turns = itertools.count()
-        self.box = API.create()
+        hibernates = id_of(operation) == "hibernateSandbox"
+        self.box = API.create(backend="microvm" if hibernates else "namespace")
         self.names = {"id": self.box.id}
 
         if operation.tags[0] in HAS_A_REPOSITORY:
             self.box.output(FURNITURE)
         if operation.tags[0] == "tools":
             self.names["name"] = "node_info"
+        if "{name}" in operation.path and operation.tags[0] in NEW_NAMES:
+            self.names["name"] = NEW_NAMES[operation.tags[0]](self.box)
         if "{process_id}" in operation.path:
             kind = operation.path.split("/")[4]
             self.names["process_id"] = self.box.post(kind, **NEW_PROCESSES[kind]).ok(201)["id"]
@@ -86,7 +99,7 @@ class Stage:
 
 
 def tame(body):
-    """Commands only print their text, and remotes are folders in the sandbox."""
+    """Commands only print, remotes are folders in the sandbox, forks are few, and no VM boots."""
     if isinstance(body.get("argv"), list) and body["argv"]:
         body["argv"] = ["echo", *body["argv"]]
     if isinstance(body.get("command"), str):
@@ -94,6 +107,13 @@ def tame(body):
     for name in ("url", "remote"):
         if isinstance(body.get(name), str):
             body[name] = f"/tmp/{body[name]}"
+
+    if isinstance(body.get("count"), int | float) and MOST_CHILDREN < body["count"] <= 256:
+        body["count"] = MOST_CHILDREN
+    if isinstance(body.get("children"), list):
+        del body["children"][MOST_CHILDREN:]
+    if body.get("backend") in ("auto", "microvm"):
+        body["backend"] = "namespace"
 
 
 @schemathesis.serializer("application/x-tar")
@@ -126,7 +146,10 @@ def before_call(context, case, kwargs):
 def after_call(context, case, response):
     operation = id_of(case.operation)
     if (operation, response.status_code) == ("createSandbox", 201):
-        API.request("DELETE", f"/v1/sandboxes/{response.json()['id']}").ok(204)
+        API.delete("sandboxes", response.json()["id"]).ok(204)
+    if (operation, response.status_code) == ("forkSandbox", 201):
+        for child in response.json()["sandboxes"]:
+            API.delete("sandboxes", child["id"]).ok(204)
 
     with Path(os.environ["REPLIES"]).open("a") as replies:
         print(operation, response.status_code, file=replies)

@@ -85,7 +85,7 @@ def test_json_may_nest_32_levels_and_no_more(box):
     def nested(depth):
         return create(box, volumes=json.loads("[" * (depth - 1) + "]" * (depth - 1)))
 
-    nested(32).refused(422, "unsupported")
+    assert "must be an object" in nested(32).refused(400, "invalid_argument")
     assert "32" in nested(33).refused(400, "invalid_argument")
 
 

@@ -82,7 +82,7 @@ def test_generated_requests_get_only_the_replies_described(site, home, document)
     (home / "schemathesis.toml").write_text(SETTINGS)
     replies = home / "replies"
 
-    with plain_node(site, home, microvm={"enabled": False}) as node:
+    with plain_node(site, home) as node:
         command = [sys.executable, "-m", "schemathesis.cli", "run", f"{node.api.url}/openapi.json"]
         command += [f"--exclude-operation-id={name}" for name in sorted(ENDLESS)]
         env = {

@@ -102,9 +102,10 @@ def test_a_bad_page_request_names_its_parameter(api, query):
         ({"env": {"A": "\0"}}, 400, "invalid_argument", "NUL"),
         ({"backend": "microvm", "memory_mb": 64}, 400, "invalid_argument", "at least 192"),
         ({"egress": {"secrets": ["absent"]}}, 400, "invalid_argument", 'no secret "absent"'),
-        ({"volumes": []}, 422, "unsupported", '"volumes"'),
-        ({"checkpoint": "one"}, 422, "unsupported", '"checkpoint"'),
-        ({"template": "one"}, 422, "unsupported", '"template"'),
+        ({"volumes": [{"name": "one", "path": "/one"}]}, 404, "not_found", 'no volume "one"'),
+        ({"checkpoint": "one"}, 404, "not_found", 'no checkpoint "one"'),
+        ({"template": "one"}, 404, "not_found", 'no template "one"'),
+        ({"hibernate_after_seconds": 1}, 422, "unsupported", "microvm"),
     ],
     ids=lambda value: str(value) if isinstance(value, dict) else "",
 )

@@ -21,11 +21,18 @@ SANDBOX_ROUTES = [
     ("GET", "/v1/sandboxes/{id}/usage", None),
     ("DELETE", "/v1/sandboxes/{id}", None),
 ]
+KEPT = ("checkpoints", "templates", "volumes")
 ADMIN_ROUTES = [
     ("POST", "/v1/sandboxes", {}),
     ("GET", "/v1/sandboxes", None),
     ("DELETE", "/v1/sandboxes?label=a=b", None),
     ("GET", "/v1/info", None),
+    ("POST", "/v1/sandboxes/{id}/fork", {}),
+    ("POST", "/v1/sandboxes/{id}/checkpoints", {}),
+    ("POST", "/v1/sandboxes/{id}/templates", {"name": "one"}),
+    ("POST", "/v1/volumes", {"name": "one"}),
+    *(("GET", f"/v1/{kind}", None) for kind in KEPT),
+    *((method, f"/v1/{kind}/one", None) for kind in KEPT for method in ("GET", "DELETE")),
 ]
 
 

@@ -11,6 +11,7 @@ from harness.users import IS_ROOT
 COMMANDS = [
     *("run", "exec", "shell", "create", "ls", "rm", "usage", "cp", "file", "watch", "search"),
     *("replace", "process", "session", "git", "port", "preview", "lsp", "egress"),
+    *("fork", "hibernate", "checkpoint", "template", "volume"),
     *("mcp", "call", "serve", "plugins", "doctor", "bench"),
 ]
 GROUPS = {
@@ -18,6 +19,9 @@ GROUPS = {
     "process": ["start", "ls", "logs", "attach", "write", "signal", "rm"],
     "session": ["start", "exec", "ls", "rm"],
     "git": ["clone", "status", "diff", "add", "commit", "branch", "checkout", "pull", "push"],
+    "checkpoint": ["create", "ls", "rm"],
+    "template": ["create", "ls", "rm"],
+    "volume": ["create", "ls", "rm"],
 }
 
 

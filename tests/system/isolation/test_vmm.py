@@ -20,38 +20,41 @@ def vmms(node, box):
 
 
 def mounts_of(pid):
-    """For each mount point, its source and its options."""
-    lines = (line.split()[3:6] for line in read_proc(pid, "mountinfo").splitlines())
-    return {place: (Path(source), options.split(",")) for source, place, options in lines}
+    """For each mount point, its options."""
+    lines = (line.split()[4:6] for line in read_proc(pid, "mountinfo").splitlines())
+    return {place: options.split(",") for place, options in lines}
 
 
 def digest_of(folder):
     """tar skips the holes, which are most of a golden's gigabytes."""
     argv = ["tar", "--create", "--sparse", "--sort=name", "--directory", folder, "."]
-    return hashlib.sha256(subprocess.check_output(argv)).hexdigest()
+    archive = subprocess.run(argv, stdout=subprocess.PIPE, check=False)
+    assert archive.returncode <= 1  # It takes another clone's new hard link for a change.
+    return hashlib.sha256(archive.stdout).hexdigest()
 
 
 @pytest.mark.core
 def test_a_vmm_can_write_only_its_own_disk(vmms):
     for pid in vmms:
         mounts = mounts_of(pid)
-        writable = {place for place, (_, options) in mounts.items() if "ro" not in options}
-        assert "/golden" in mounts
-        assert writable - {"/dev/kvm"} == {"/vm/overlay"}
+        writable = {place for place, options in mounts.items() if "ro" not in options}
+        assert {"/vm/memory", "/vm/image"} <= mounts.keys()
+        assert writable - {"/dev/kvm"} == {"/vm/layer1"}
 
 
 def test_a_vmm_sees_no_host_folder_but_usr_and_no_host_variable(vmms):
     for pid in vmms:
         names = {path.name for path in Path(f"/proc/{pid}/root").iterdir()}
-        assert names - {"dev"} == {"golden", "lib", "lib64", "usr", "vm"}
+        assert names - {"dev"} == {"lib", "lib64", "usr", "vm"}
 
         variables = {pair.split("=")[0] for pair in read_proc(pid, "environ").split("\0")}
-        assert variables - {"", "PWD"} == {"LD_PRELOAD"}
+        assert variables - {"", "PWD"} == {"LD_PRELOAD", "CLOCHE_PRIVATE_FILE"}
 
 
 def test_a_clones_writes_leave_its_golden_unchanged(node, box, vmms):
-    names = {mounts_of(pid)["/golden"][0].name for pid in vmms}
-    goldens = [path for path in node.site.cache.glob("goldens/*/*") if path.name in names]
+    mapped = [Path(f"/proc/{pid}/root/vm/memory") for pid in vmms]
+    memories = node.site.cache.glob("goldens/*/*/memory")
+    goldens = [memory.parent for memory in memories if any(map(memory.samefile, mapped))]
     before = list(map(digest_of, goldens))
 
     box.output("head -c 16M /dev/zero | tr '\\0' x | tee file >/dev/shm/file; sync")

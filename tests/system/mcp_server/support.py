@@ -12,6 +12,11 @@ SANDBOX_TOOLS = {
     *("start_process", "list_processes", "read_logs", "kill_process"),
     *("read_file", "write_file", "list_dir"),
 }
+STATE_TOOLS = {
+    *("fork_sandbox", "hibernate_sandbox", "create_template"),
+    *("create_checkpoint", "list_checkpoints", "delete_checkpoint"),
+}
+BUNDLED_TOOLS = PYTHON_TOOLS | SANDBOX_TOOLS | STATE_TOOLS
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600

@@ -7,7 +7,15 @@ from harness.mcp_client import McpServer, failure, success
 from harness.mcp_http import McpEndpoint
 from harness.node import Node
 from mcp_server.canned import NO_LAMP, RICH_SCHEMA, TOOLS, canned_config
-from mcp_server.support import INVALID_PARAMS, PYTHON_TOOLS, SANDBOX_TOOLS, config, error_code
+from mcp_server.support import (
+    BUNDLED_TOOLS,
+    INVALID_PARAMS,
+    PYTHON_TOOLS,
+    SANDBOX_TOOLS,
+    STATE_TOOLS,
+    config,
+    error_code,
+)
 
 CANNED_TOOLS = TOOLS.keys() - {"reboot"}
 RUN_CODE = {"exec", "start_process", "execute_python", "run_python_cell"}
@@ -24,7 +32,7 @@ def endpoint(canned_node):
 
 def test_each_tool_is_described_with_schemas_that_stand_alone(server):
     tools = server.tools()
-    assert tools.keys() == PYTHON_TOOLS | SANDBOX_TOOLS
+    assert tools.keys() == BUNDLED_TOOLS
 
     for tool in tools.values():
         assert tool["title"] and tool["description"].endswith(".")
@@ -41,11 +49,17 @@ def test_the_annotations_are_honest(server):
     tools = server.tools()
     assert having("readOnlyHint", tools) == {
         *("node_info", "list_dir", "read_file", "list_processes", "read_logs"),
-        *("validate_script", "check_environment"),
+        *("validate_script", "check_environment", "list_checkpoints"),
     }
     assert having("openWorldHint", tools) == RUN_CODE
 
-    destroy = {"delete_sandbox", "write_file", "kill_process"}
+    destroy = {
+        "delete_sandbox",
+        "write_file",
+        "kill_process",
+        "delete_checkpoint",
+        "create_template",
+    }
     assert having("destructiveHint", tools) == RUN_CODE | destroy
 
 
@@ -58,10 +72,11 @@ def test_a_cursor_that_it_never_gave_is_refused(server):
     [
         (["python"], PYTHON_TOOLS),
         (["sandbox"], SANDBOX_TOOLS),
+        (["state"], STATE_TOOLS),
         (["canned"], CANNED_TOOLS),
         (["python,sandbox"], PYTHON_TOOLS | SANDBOX_TOOLS),
         (["python", "canned"], PYTHON_TOOLS | CANNED_TOOLS),
-        ([], PYTHON_TOOLS | SANDBOX_TOOLS | CANNED_TOOLS),
+        ([], BUNDLED_TOOLS | CANNED_TOOLS),
     ],
     ids=lambda value: " ".join(value) if isinstance(value, list) else "",
 )
@@ -88,7 +103,7 @@ def test_the_config_picks_toolsets_for_http(site, home):
 
 def test_a_disabled_plugins_tools_are_gone(site, home):
     with McpServer(site, home, config=config(python={"enabled": False})) as server:
-        assert server.tools().keys() == SANDBOX_TOOLS
+        assert server.tools().keys() == BUNDLED_TOOLS - PYTHON_TOOLS
 
 
 def test_a_third_partys_tool_is_listed_as_given_with_cautious_defaults(endpoint):

@@ -12,7 +12,7 @@ from harness.machines import Footprint, listed_ids, plain_config
 from harness.mcp_client import INITIALIZE_ERA, MODERN, McpServer, failure
 from harness.node import Node
 from harness.waiting import PATIENCE, eventually
-from mcp_server.support import LINGER, PYTHON_TOOLS, SANDBOX_TOOLS, Box, config
+from mcp_server.support import BUNDLED_TOOLS, LINGER, Box, config
 
 ENDINGS = {"end of input": None, "SIGTERM": signal.SIGTERM, "SIGKILL": signal.SIGKILL}
 each_ending = pytest.mark.parametrize("how", ENDINGS.values(), ids=ENDINGS)
@@ -63,7 +63,7 @@ def test_it_answers_while_the_image_is_being_built(held_site, home, revision):
     with McpServer(held_site, home, *flags, revision=revision, config=plain_config()) as server:
         builder = wait_for_builder(home)
         creation = server.begin_call("create_sandbox")
-        assert server.tools().keys() == PYTHON_TOOLS | SANDBOX_TOOLS
+        assert server.tools().keys() == BUNDLED_TOOLS
         assert is_alive(builder)
 
         (home / "gate").write_text("the mirror is down\n")

@@ -1,11 +1,13 @@
 """The official clients call every tool that the server lists, on both transports and eras."""
 
 import base64
+from contextlib import ExitStack
 
 import jsonschema
 import pytest
 from harness.machines import write_config
 from harness.mcp_client import INITIALIZE_ERA, MODERN, failure, success, text_of
+from harness.node import Node
 from harness.waiting import eventually
 from mcp_server.official_clients import python_client, typescript_client
 from mcp_server.support import PICTURE, Box, config
@@ -60,6 +62,19 @@ def use_python(tour, box):
     assert box.ask("run_python_cell", code="answer")["result"]["text"] == "42"
 
 
+def use_state(tour, box):
+    (child,) = box.ask("fork_sandbox")["sandbox_ids"]
+    assert success(tour.call("read_file", sandbox_id=child, path="notes/today"))["content"]
+    success(tour.call("delete_sandbox", sandbox_id=child))
+
+    checkpoint = box.ask("create_checkpoint")
+    assert box.ask("list_checkpoints")["checkpoints"] == [checkpoint]
+    success(tour.call("delete_checkpoint", checkpoint_id=checkpoint["checkpoint_id"]))
+
+    with Box(tour, template=box.ask("create_template", name="toured")["template"]) as copy:
+        assert copy.output("cat notes/today") == "naïve\n"
+
+
 def use_everything(tour):
     assert success(tour.call("node_info"))["isolation"] == "namespace"
     with Box(tour) as box:
@@ -67,6 +82,7 @@ def use_everything(tour):
         use_files(box)
         use_processes(box)
         use_python(tour, box)
+        use_state(tour, box)
 
         late = box.call("exec", watched=True, command="echo early; sleep 9", timeout_seconds=0.5)
         assert "timeout_seconds" in failure(late)
@@ -74,17 +90,38 @@ def use_everything(tour):
     assert box.id in failure(box.call("exec", command="true"))
 
 
-@pytest.fixture(params=["stdio", "http"])
-def address(request, site, home):
-    if request.param == "http":
-        api = request.getfixturevalue("node").api
-        return {"url": f"{api.url}/mcp", "headers": api.headers()}
+def use_hibernation(tour):
+    with Box(tour) as box:
+        assert box.ask("hibernate_sandbox") == {"sandbox_id": box.id, "state": "hibernated"}
 
+
+TOURS = {"namespace": use_everything, "microvm": use_hibernation}
+
+
+@pytest.fixture(scope="module")
+def nodes(site, new_home):
+    """Building the image and the golden needs the host's settings, which these clients withhold."""
+    with ExitStack() as stack:
+        by_backend = {}
+        for backend in TOURS:
+            settings = config(toolbox={"sandbox": {"backend": backend}})
+            node = stack.enter_context(Node(site, new_home(), settings))
+            node.api.create(backend=backend).remove()
+            by_backend[backend] = node
+        yield by_backend
+
+
+def address(transport, node, home):
+    """That node's, or that of a server with the same config."""
+    if transport == "http":
+        return {"url": f"{node.api.url}/mcp", "headers": node.api.headers()}
+
+    site = node.site
     env = {"HOME": home, "CLOCHE_DATA_DIR": home / "data", "CLOCHE_CACHE_DIR": site.own(site.cache)}
     return {
         "stdio": {
             "command": str(site.prefix / "bin/cloche"),
-            "args": ["mcp", "--config", str(write_config(home, config()))],
+            "args": ["mcp", "--config", str(write_config(home, node.config))],
             "env": {name: str(value) for name, value in env.items()},
             "cwd": str(home),
         }
@@ -100,17 +137,14 @@ def connect(request, home):
     return lambda *how: typescript_client(driver, *how)
 
 
-@pytest.fixture(scope="module", autouse=True)
-def image(node):
-    """Building it needs the host's settings, which these clients do not pass on to a server."""
-    with node.api.create():
-        pass
-
-
 @pytest.mark.parametrize("mode", REVISIONS)
-def test_a_client_calls_every_listed_tool(connect, address, mode):
-    with connect(address, mode) as client:
-        assert client.revision == REVISIONS[mode]
-        tour = Tour(client)
-        use_everything(tour)
-    assert tour.worked == set(tour.tools)
+@pytest.mark.parametrize("transport", ["stdio", "http"])
+def test_a_client_calls_every_listed_tool(connect, nodes, home, transport, mode):
+    worked = set()
+    for backend, take_tour in TOURS.items():
+        with connect(address(transport, nodes[backend], home), mode) as client:
+            assert client.revision == REVISIONS[mode]
+            tour = Tour(client)
+            take_tour(tour)
+        worked |= tour.worked
+    assert worked == set(tour.tools)

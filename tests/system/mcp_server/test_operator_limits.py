@@ -82,6 +82,7 @@ def test_it_may_not_ask_for_more(agent, wish, bound):
         {"disk_mb": 128},
         {"ttl_seconds": 0},
         {"backend": "microvm"},
+        {"volumes": [{"name": "absent", "path": "/mnt"}]},
     ],
     ids=lambda wish: next(iter(wish)),
 )

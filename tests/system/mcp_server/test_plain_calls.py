@@ -8,9 +8,9 @@ from harness.api import Api
 from harness.probes import count_processes
 from harness.waiting import eventually
 from mcp_server.canned import IMAGE, NO_LAMP, TOOLS
-from mcp_server.support import LINGER, PYTHON_TOOLS, SANDBOX_TOOLS
+from mcp_server.support import BUNDLED_TOOLS, LINGER
 
-ALL_TOOLS = PYTHON_TOOLS | SANDBOX_TOOLS | TOOLS.keys()
+ALL_TOOLS = BUNDLED_TOOLS | TOOLS.keys()
 
 
 @pytest.fixture

@@ -18,6 +18,10 @@ USES = {
     "list_processes": {},
     "read_logs": {"process_id": "1"},
     "kill_process": {"process_id": "1"},
+    "fork_sandbox": {},
+    "hibernate_sandbox": {},
+    "create_checkpoint": {},
+    "create_template": {"name": "intruded"},
     "delete_sandbox": {},
 }
 
@@ -26,7 +30,7 @@ def errors_for(client, sandbox_id):
     """The error code of every tool that takes a sandbox."""
     tools = client.tools().values()
     names = {one["name"] for one in tools if "sandbox_id" in one["inputSchema"]["properties"]}
-    assert names == USES.keys()
+    assert names - {"list_checkpoints"} == USES.keys()  # That one only filters by it.
 
     results = [client.call(name, sandbox_id=sandbox_id, **USES[name]) for name in USES]
     assert all(map(failure, results))
@@ -76,6 +80,10 @@ def test_a_sandboxes_token_makes_no_sandbox_and_learns_nothing_of_the_node(node,
         "execute_python": {"script": "1"},
         "check_environment": {},
         "node_info": {},
+        "fork_sandbox": {"sandbox_id": own_id},
+        "create_checkpoint": {"sandbox_id": own_id},
+        "create_template": {"sandbox_id": own_id, "name": "mine"},
+        "list_checkpoints": {},
     }.items():
         assert "permission_denied" in failure(client.call(tool, **arguments)), tool
     assert listed_ids(node.api) == [own_id]

@@ -27,6 +27,38 @@ INSERT INTO sandboxes VALUES (2, '{
   "created_ms": 1700000000000, "expires_ms": 1700000001500}');
 """
 
+# What version 2 added, under the same rule.
+VERSION_2 = """
+CREATE TABLE documents (kind TEXT, key TEXT, record TEXT NOT NULL, PRIMARY KEY (kind, key));
+PRAGMA user_version = 2;
+INSERT INTO sandboxes VALUES (3, '{
+  "id": "asleep", "state": "hibernated", "isolation": "kvm", "created_ms": 1700000000000,
+  "shape": {"backend": "microvm", "image": "base", "cpus": 1, "memory_mb": 1024, "disk_mb": 64},
+  "volumes": [{"name": "results", "path": "/data", "read_only": false}],
+  "lineage": {"parent_id": "old", "checkpoint_id": "saved", "last_checkpoint": "saved"},
+  "idle": {"hibernate_after_seconds": 60, "archive_after_seconds": 0},
+  "hibernation": {"snapshot": "gone", "since_ms": 1700000002000, "lease_left_ms": 1000},
+  "machine": {
+    "id": "asleep", "backend": "microvm", "handle": "gone", "isolation": "kvm",
+    "channel": {"transport": "serial", "address": "gone/serial.sock"}, "source": "clone",
+    "image_digest": "sha256:00", "image_config": {"env": {}, "workdir": "/work", "user": ""},
+    "disk": "disk", "disk_mb": 64}}');
+INSERT INTO documents VALUES ('checkpoint', 'saved', '{
+  "id": "saved", "name": "first", "contents": "memory", "sandbox_id": "old",
+  "shape": {"backend": "microvm", "image": "base", "cpus": 1, "memory_mb": 1024, "disk_mb": 64},
+  "image_digest": "sha256:00", "env": {"A": "b"}, "labels": {"team": "red"},
+  "size_bytes": 4096, "created_ms": 1700000000000}');
+INSERT INTO documents VALUES ('template', 'worker', '{
+  "id": "promoted", "name": "worker", "contents": "disk", "sandbox_id": "old",
+  "parent_id": "saved", "image_digest": "sha256:00", "size_bytes": 4096,
+  "created_ms": 1700000000000,
+  "shape": {"backend": "microvm", "image": "base", "cpus": 1, "memory_mb": 1024, "disk_mb": 64}}');
+INSERT INTO documents VALUES ('stored', 'saved', '{}');
+INSERT INTO documents VALUES ('volume', 'results', '{
+  "id": "disk", "name": "results", "size_mb": 32, "size_was_asked": true,
+  "created_ms": 1700000000000, "forms": ["microvm"], "unclean": true}');
+"""
+
 
 def write_database(home, script):
     (home / "data").mkdir()
@@ -42,10 +74,20 @@ def config(home):
 def test_a_database_of_version_1_opens(site, home):
     write_database(home, VERSION_1)
     with plain_node(site, home) as node:
-        node.api.create()
+        node.api.create().checkpoint()
         node.api.request("GET", "/v1/sandboxes/old").refused(410, "sandbox_lost")
         older = node.api.request("GET", "/v1/sandboxes/older")
         assert "2023-11-14T22:13:21.500Z" in older.refused(410, "sandbox_expired")
+
+
+def test_a_database_of_version_2_opens(site, home):
+    write_database(home, VERSION_1 + VERSION_2)
+    with plain_node(site, home) as node:
+        asleep = node.api.get("sandboxes", "asleep").ok()
+        assert (asleep["state"], asleep["checkpoint_id"]) == ("hibernated", "saved")
+        assert node.api.get("checkpoints", "first").ok()["labels"] == {"team": "red"}
+        assert node.api.get("templates", "worker").ok()["parent_id"] == "saved"
+        assert node.api.get("volumes", "results").ok()["writer"] == "asleep"
 
 
 def test_a_newer_database_is_refused(site, home, config):

@@ -8,7 +8,7 @@ from harness.machines import write_config
 from harness.site import install
 from plugins.support import statuses
 
-ON_THE_TOOLBOX = dict.fromkeys(("mcp", "python", "sandbox-tools"), "toolbox/1")
+ON_THE_TOOLBOX = dict.fromkeys(("mcp", "python", "sandbox-tools", "state-tools"), "toolbox/1")
 ON_A_BACKEND = {"pool": "backend/1", "toolbox": "backend/1", **ON_THE_TOOLBOX}
 
 # For each plugin: those that cannot run without it, and what their reason names.
@@ -18,12 +18,12 @@ DEPENDENTS = {
         **dict.fromkeys(("git", "language-servers"), "commands/1"),
         **ON_A_BACKEND,
     },
-    "images": {"microvm": "images/1", "namespace": "images/1", **ON_A_BACKEND},
+    "images": {**dict.fromkeys(("collector", "microvm", "namespace"), "images/1"), **ON_A_BACKEND},
     "serial": {"microvm": '"serial"'},
     "unix": {"namespace": '"unix"'},
     "toolbox": ON_THE_TOOLBOX,
-    **{name: {} for name in ("mcp", "python", "sandbox-tools")},
-    **{name: {} for name in ("http", "microvm", "namespace", "pool", "vsock")},
+    **{name: {} for name in ON_THE_TOOLBOX},
+    **{name: {} for name in ("http", "microvm", "namespace", "pool", "vsock", "dir", "collector")},
     **{name: {} for name in ("git", "language-servers", "allowlist", "egress-proxy")},
     **{name: {} for name in ("secrets-env", "secrets-file", "secrets-vault")},
 }
