@@ -14,6 +14,20 @@ Task<> until_changed(EntryPtr entry, std::int64_t hibernations) {
 
 }  // namespace
 
+Attendance::Attendance(Entry& entry, bool passive) : entry_(&entry), operations_(passive ? 0 : 1) {
+  ++entry.calls;
+  entry.operations += operations_;
+}
+
+Attendance::~Attendance() {
+  --entry_->calls;
+  entry_->operations -= operations_;
+  entry_->last_used = Clock::now();
+  if (entry_->operations == 0) {
+    entry_->changed.notify();
+  }
+}
+
 Task<> explain_breakage(EntryPtr entry, std::int64_t hibernations, Error error) {
   co_await quietly(within(kCauseWait, "", until_changed(entry, hibernations)));
 

@@ -39,8 +39,9 @@ api::Checkpoint view_of(const CheckpointRecord& record) {
 template <class Value>
 void require_same(const std::optional<Value>& asked, const Value& saved, std::string_view field) {
   if (asked && *asked != saved) {
-    throw Error(Code::kInvalidArgument, concat("the snapshot fixes ", quote(field), " at ",
-                                               encode(saved), "; leave it out"));
+    throw Error(Code::kInvalidArgument,
+                concat("the snapshot fixes ", quote(field), " at ", encode(saved),
+                       ", so it cannot be ", encode(*asked)));
   }
 }
 

@@ -72,7 +72,8 @@ IdlePolicy Lifecycle::checked_idle_policy(const api::SandboxSpec& spec,
     require_hibernation(backend);
   }
   if (spec.archive_after_seconds > 0 && !snapshots_->has_store()) {
-    throw Error(Code::kUnsupported, "archiving needs a store, and this node runs none");
+    throw Error(Code::kUnsupported,
+                "archiving needs a store, and this node runs none or is private");
   }
   if (backend.capabilities.snapshots != api::Contents::kMemory) {
     return {};
@@ -85,33 +86,39 @@ IdlePolicy Lifecycle::checked_idle_policy(const api::SandboxSpec& spec,
       .archive_after_seconds = spec.archive_after_seconds.value_or(usual.archive_after_seconds)};
 }
 
+// Where no lease is endless, a hibernation must not be either.
+std::optional<std::int64_t> Lifecycle::end_of_hibernation() const {
+  const Limits& limits = config_->limits;
+  return expiry_after(limits.max_hibernation_seconds.value_or(limits.max_ttl_seconds.value_or(0)));
+}
+
 Task<> Lifecycle::hibernate(EntryPtr entry) {
   const api::BackendInfo backend = co_await placement_->describe(entry->record.shape.backend);
   require_hibernation(backend);
 
-  co_await quietly(within(kPatience, "", until_unused(entry)));
-  const std::int64_t hibernations = entry->hibernations;
-  std::optional<Error> broken;
-  try {
-    co_await entry->turn.run(hibernate_now(entry));
-    co_return;
-  } catch (const Error& error) {
-    if (error.code() != Code::kSandboxLost) {
-      throw;
+  const Clock::time_point deadline = Clock::now() + kPatience;
+  for (bool asleep = false; !asleep;) {
+    co_await quietly(within(deadline - Clock::now(), "", until_unused(entry)));
+    co_await yield();  // This throws if the caller has left, which quietly() would hide.
+    const Callers spared = Clock::now() < deadline ? Callers::kAll : Callers::kWaiting;
+    asleep = co_await explained(entry, entry->turn.run(hibernate_now(entry, spared)));
+
+    if (!asleep && spared == Callers::kWaiting) {
+      throw Error(Code::kConflict,
+                  concat("sandbox ", entry->record.id, " cannot hibernate while a ",
+                         "caller waits on it; try again when that call has ended"));
     }
-    broken = error;
   }
-  co_await explain_breakage(entry, hibernations, broken.value());
 }
 
-Task<> Lifecycle::hibernate_now(EntryPtr entry) {
+// False if it would cut off one of the callers that are to be spared.
+Task<bool> Lifecycle::hibernate_now(EntryPtr entry, Callers spared) {
   entry->require_usable();
   if (entry->record.hibernation) {
-    co_return;
+    co_return true;
   }
-  if (entry->operations > 0) {
-    throw Error(Code::kConflict, concat("sandbox ", entry->record.id, " cannot hibernate while a ",
-                                        "caller waits on it; try again when that call has ended"));
+  if ((spared == Callers::kAll ? entry->calls : entry->operations) > 0) {
+    co_return false;
   }
 
   entry->leaving = true;
@@ -123,6 +130,7 @@ Task<> Lifecycle::hibernate_now(EntryPtr entry) {
   // A reply that crossed a cancellation would leave the machine paused, with nobody to know.
   const Snapshots::Taken taken = co_await or_undo(shielded(snapshots_->take(order)), stay(entry));
   co_await and_then(shielded(fall_asleep(entry, taken.id)), stay(entry));
+  co_return true;
 }
 
 Task<> Lifecycle::fall_asleep(EntryPtr entry, std::string snapshot) {
@@ -134,7 +142,7 @@ Task<> Lifecycle::fall_asleep(EntryPtr entry, std::string snapshot) {
   }
   record.state = SandboxState::kHibernated;
   record.hibernation = std::move(hibernation);
-  record.expires_ms = expiry_after(config_->limits.max_hibernation_seconds.value_or(0));
+  record.expires_ms = end_of_hibernation();
 
   co_await or_undo(table_->save_durably(entry, std::move(record)),
                    all_of(let_go_on(machine), snapshots_->drop(snapshot)));
@@ -196,6 +204,11 @@ Task<> Lifecycle::get_up(EntryPtr entry, api::Machine machine) {
   table_->save(entry, std::move(record));
 
   entry->leaving = true;  // No call may begin while the workload is frozen.
+
+  // The snapshot must never wake again over a volume that has changed since.
+  if (has_writable(entry->record.volumes)) {
+    co_await table_->database().sync();
+  }
   co_await and_then(let_go_on(machine), stay(entry));
 
   entry->last_used = Clock::now();
@@ -219,8 +232,8 @@ Task<> Lifecycle::hibernate_when_idle(EntryPtr entry) {
 }
 
 Task<> Lifecycle::hibernate_if_idle(EntryPtr entry) {
-  if (entry->calls == 0 && until_idle(*entry) <= Duration()) {
-    co_await hibernate_now(entry);
+  if (until_idle(*entry) <= Duration()) {
+    co_await hibernate_now(entry, Callers::kAll);
   }
 }
 

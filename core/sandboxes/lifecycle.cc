@@ -5,7 +5,6 @@
 
 #include "cloche/api/events.h"
 #include "cloche/call.h"
-#include "cloche/host.h"
 #include "cloche/random.h"
 #include "core/sandboxes/egress.h"
 #include "libs/crypto/crypto.h"
@@ -19,6 +18,17 @@ using api::SandboxState;
 Task<> refuse_at(Clock::time_point deadline, Error error) {
   co_await sleep_for(deadline - Clock::now());
   throw Error(std::move(error));
+}
+
+// False if they have gone, or a newer sandbox has them. This one had ended then, and a full disk
+// kept that from its record.
+bool regain_volumes(Volumes& volumes, const Record& record) {
+  try {
+    volumes.take(record.id, record.volumes);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 }  // namespace
@@ -35,17 +45,21 @@ Task<> Lifecycle::recover() {
 
   std::vector<EntryPtr> live;
   std::map<std::string, api::MachineHandles> kept;
-  for (const auto& [row, entry] : std::map(table_->entries())) {
+  const std::map<Row, EntryPtr>& entries = table_->entries();
+  for (const auto& [row, entry] : std::vector(entries.rbegin(), entries.rend())) {
     const Record& record = entry->record;
-    if (record.state == SandboxState::kCreating) {
-      forget(entry);
-    } else if (record.machine && entry->is_live()) {
-      live.push_back(entry);
-      volumes_->take(record.id, record.volumes);
-      if (!record.hibernation) {
-        kept[record.machine->backend].handles.push_back(record.machine->handle);
-        ++places_taken_;
-      }
+    if (!entry->is_live()) {
+      continue;
+    }
+    if (record.state == SandboxState::kCreating || !regain_volumes(*volumes_, record)) {
+      table_->erase(entry);
+      continue;
+    }
+
+    live.push_back(entry);
+    if (!record.hibernation) {
+      kept[record.machine.value().backend].handles.push_back(record.machine.value().handle);
+      ++places_taken_;
     }
   }
 
@@ -104,7 +118,7 @@ Task<> Lifecycle::remove_now(EntryPtr entry) {
   entry->require_usable();
   entry->leaving = true;
   const bool flushed = co_await flush_volumes(entry);
-  forget(entry);
+  table_->erase(entry);
   co_await release(entry, flushed);
   publish("deleted", entry->record);
 }
@@ -233,17 +247,8 @@ Task<> Lifecycle::keep(const api::Machine& machine) const {
 
 Task<> Lifecycle::abandon(EntryPtr entry) {
   if (entry->is_live()) {
-    forget(entry);
-    co_await release(entry, false);
-  }
-}
-
-void Lifecycle::forget(const EntryPtr& entry) {
-  try {
     table_->erase(entry);
-  } catch (const Error& error) {
-    // The machine must go all the same: that is how a full disk gets mended.
-    log(CLOCHE_LOG_ERROR, error.what());
+    co_await release(entry, false);
   }
 }
 

@@ -79,6 +79,9 @@ class Lifecycle {
  private:
   struct Brood;
 
+  // Those with a call in progress, or only those whose call is not passive.
+  enum class Callers : std::uint8_t { kAll, kWaiting };
+
   template <class T>
   Task<T> wake_then(EntryPtr entry, Task<T> work) {
     co_await wake_now(entry);
@@ -95,7 +98,6 @@ class Lifecycle {
   Task<> keep(const api::Machine& machine) const;
   Task<> abandon(EntryPtr entry);
   Task<> remove_now(EntryPtr entry);
-  void forget(const EntryPtr& entry);
 
   // supervision.cc
   void supervise_soon(const EntryPtr& entry);
@@ -114,7 +116,8 @@ class Lifecycle {
   // hibernation.cc
   [[nodiscard]] IdlePolicy checked_idle_policy(const api::SandboxSpec& spec,
                                                const api::BackendInfo& backend) const;
-  Task<> hibernate_now(EntryPtr entry);
+  [[nodiscard]] std::optional<std::int64_t> end_of_hibernation() const;
+  Task<bool> hibernate_now(EntryPtr entry, Callers spared);
   Task<> fall_asleep(EntryPtr entry, std::string snapshot);
   Task<> wake_now(EntryPtr entry);
   Task<> restore(EntryPtr entry);

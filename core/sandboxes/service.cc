@@ -36,7 +36,7 @@ SandboxService::SandboxService(Config config, const Path& data_dir, Persistence 
     : config_(std::move(config)),
       tokens_(admin_token, if_durable(persistence, data_dir)),
       table_(if_durable(persistence, data_dir / "state.db"), tasks()),
-      snapshots_(data_dir, table_.database(), tasks()),
+      snapshots_(data_dir, persistence == Persistence::kDurable, table_.database(), tasks()),
       volumes_(data_dir, table_.database(), placement_),
       lifecycle_(persistence, parts_) {
   serve(api::sandboxes::kAuthenticate, &SandboxService::authenticate);

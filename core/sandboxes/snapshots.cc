@@ -11,20 +11,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// It is out of sight before this returns.
-Task<> withdraw(const Path& folder) {
-  return blocking([hidden = hide_tree(folder)] { remove_tree(hidden); });
-}
-
-Task<> withdraw_later(Path folder) {
-  co_await withdraw(folder);
+// It is out of sight before this first waits.
+Task<> withdraw(Path folder) {
+  const Path hidden = hide_tree(folder);
+  const auto remove = [&hidden] { remove_tree(hidden); };
+  co_await blocking(remove);
 }
 
 }  // namespace
 
 Task<> Snapshots::recover(std::set<std::string> needed) {
   const std::vector<std::string> stores = co_await providers_of(api::store::kInterface);
-  has_store_ = !stores.empty();
+  has_store_ = lasting_ && !stores.empty();
 
   std::error_code none_yet;
   for (const fs::directory_entry& folder : fs::directory_iterator(root_, none_yet)) {
@@ -45,7 +43,7 @@ Task<Snapshots::Taken> Snapshots::take(api::SnapshotOrder order) {
   make_private_dirs(order.folder);
 
   taken.report = co_await or_undo(call(order.machine.backend, api::backend::kSnapshot, order),
-                                  withdraw_later(order.folder));
+                                  withdraw(order.folder));
   co_return taken;
 }
 
@@ -76,7 +74,7 @@ Task<> Snapshots::fetch_from_store(std::string id) {
       throw Error(Code::kNotFound, concat(root_ / id, " has been removed"));
     }
     make_private_dirs(transfer.folder);
-    co_await or_undo(call(api::store::kGet, transfer), withdraw_later(transfer.folder));
+    co_await or_undo(call(api::store::kGet, transfer), withdraw(transfer.folder));
   } catch (const Error& error) {
     throw Error(error.code() == Code::kNotFound ? Code::kConflict : error.code(),
                 concat("cannot fetch the snapshot ", id, ": ", error.what()));
@@ -86,7 +84,7 @@ Task<> Snapshots::fetch_from_store(std::string id) {
     sync_contents(transfer.folder);
     fs::rename(transfer.folder, root_ / id);
   };
-  co_await or_undo(blocking(publish), withdraw_later(transfer.folder));
+  co_await or_undo(blocking(publish), withdraw(transfer.folder));
 }
 
 Task<> Snapshots::store(std::string id) {
@@ -101,8 +99,13 @@ Task<> Snapshots::store(std::string id) {
 Task<> Snapshots::drop_copy(std::string id, Duration unused) {
   std::error_code gone;
   const auto age = fs::file_time_type::clock::now() - fs::last_write_time(root_ / id, gone);
-  if (!gone && age >= unused && has_store_ && stored_.find(id) != nullptr && !uses_.contains(id)) {
-    co_await withdraw(root_ / id);
+  if (gone || age < unused || !has_store_ || stored_.find(id) == nullptr || uses_.contains(id)) {
+    co_return;
+  }
+
+  // It is still needed, so half of it must never be left under its name.
+  if (const Path hidden = hide_tree(root_ / id); hidden != root_ / id) {
+    co_await withdraw(hidden);
   }
 }
 
@@ -118,6 +121,7 @@ Task<> Snapshots::drop_when_unused(std::string id) {
   while (uses_.contains(id)) {
     co_await use_ended_.wait();
   }
+  co_await database_->sync();  // Or a power cut could bring back a record that names it.
   co_await withdraw(root_ / id);
   co_await remove_from_store(id);
 }

@@ -23,8 +23,13 @@ class Snapshots {
     api::SnapshotReport report;
   };
 
-  Snapshots(const Path& data_dir, Database& database, TaskGroup& tasks)
-      : root_(data_dir / "snapshots/v1"), stored_(database, "stored"), tasks_(&tasks) {}
+  // A node that does not last must leave nothing in a store.
+  Snapshots(const Path& data_dir, bool lasting, Database& database, TaskGroup& tasks)
+      : root_(data_dir / "snapshots/v1"),
+        lasting_(lasting),
+        database_(&database),
+        stored_(database, "stored"),
+        tasks_(&tasks) {}
 
   Task<> recover(std::set<std::string> needed);
 
@@ -54,6 +59,8 @@ class Snapshots {
   Task<> remove_from_store(std::string id);
 
   Path root_;
+  bool lasting_;
+  Database* database_;
 
   // Written before a put and erased after a remove, so it covers all that the store may hold.
   Documents<api::Empty> stored_;

@@ -108,27 +108,20 @@ Task<> Lifecycle::end(EntryPtr entry, SandboxState state, std::optional<std::str
     co_return;
   }
 
-  entry->leaving = true;
-  bool flushed = false;
-  if (!cause) {
-    flushed = co_await flush_volumes(entry);
-  }
-
-  Record record = entry->record;
+  Record& record = entry->record;
   record.state = state;
   record.cause = std::move(cause);
   record.env.clear();
+  entry->changed.notify();
   log(record.cause ? CLOCHE_LOG_WARNING : CLOCHE_LOG_INFO, "sandbox ", record.id,
       record.cause ? " was lost: " + *record.cause : " expired");
 
-  // It ends even if that cannot be written down.
-  entry->record = record;
-  try {
-    table_->save(entry, std::move(record));
-  } catch (const Error& error) {
-    log(CLOCHE_LOG_ERROR, error.what());
-    entry->changed.notify();
+  // Before the commit, after which the next node would end the machine as it is.
+  bool flushed = false;
+  if (state == SandboxState::kExpired) {
+    flushed = co_await flush_volumes(entry);
   }
+  table_->save_end(entry);
 
   co_await release(entry, flushed);
   publish(state == SandboxState::kLost ? "lost" : "expired", entry->record);

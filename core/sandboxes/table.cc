@@ -1,5 +1,7 @@
 #include "core/sandboxes/table.h"
 
+#include "cloche/host.h"
+
 namespace cloche::core {
 
 using api::SandboxState;
@@ -27,21 +29,8 @@ void Entry::require_usable() const {
   }
 }
 
-void Entry::begin_call(bool passive) {
-  ++calls;
-  operations += passive ? 0 : 1;
-}
-
-void Entry::end_call(bool passive) {
-  --calls;
-  operations -= passive ? 0 : 1;
-  last_used = Clock::now();
-  if (operations == 0) {
-    changed.notify();
-  }
-}
-
-Table::Table(const std::optional<Path>& file, TaskGroup& tasks) : database_(file, tasks) {
+Table::Table(const std::optional<Path>& file, TaskGroup& tasks)
+    : database_(file, tasks), tasks_(&tasks) {
   for (auto& [row, record] : database_.load()) {
     last_row_ = row;
     remember_ended(index(row, std::move(record)));
@@ -85,19 +74,23 @@ std::vector<EntryPtr> Table::add_and_save(const std::vector<Record>& records) {
   return entries;
 }
 
+void Table::save_end(const EntryPtr& entry) {
+  write_now_or_later(entry->row);
+  remember_ended(entry);
+}
+
 void Table::erase(const EntryPtr& entry) {
   if (std::exchange(entry->erased, true)) {
     return;
   }
 
-  // Memory first: if the disk is full, the next node finds a record with no machine, and copes.
   entry->changed.notify();
   by_id_.erase(entry->record.id);
   if (entry->record.idempotency_key) {
     by_idempotency_key_.erase(*entry->record.idempotency_key);
   }
   const auto kept_alive = by_row_.extract(entry->row);
-  database_.erase(entry->row);
+  write_now_or_later(entry->row);
 }
 
 EntryPtr Table::find(const std::string& id) const {
@@ -137,6 +130,30 @@ void Table::remember_ended(const EntryPtr& entry) {
     ended_.pop_front();
     erase(oldest);
   }
+}
+
+bool Table::try_write(Row row) {
+  try {
+    const auto found = by_row_.find(row);
+    found == by_row_.end() ? database_.erase(row) : database_.save(row, found->second->record);
+    return true;
+  } catch (const Error& error) {
+    log(CLOCHE_LOG_ERROR, error.what());
+    return false;
+  }
+}
+
+void Table::write_now_or_later(Row row) {
+  if (!try_write(row)) {
+    tasks_->spawn(write_later(row));
+  }
+}
+
+// If the node ends first, the next finds a record with no machine, and copes.
+Task<> Table::write_later(Row row) {
+  do {
+    co_await sleep_for(std::chrono::seconds(5));
+  } while (!try_write(row));
 }
 
 api::Sandbox view_of(const Record& record) {

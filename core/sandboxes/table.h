@@ -47,9 +47,6 @@ struct Entry {
 
   // Throws unless the sandbox runs or can be woken, saying what became of it.
   void require_usable() const;
-
-  void begin_call(bool passive);
-  void end_call(bool passive);
 };
 
 using EntryPtr = std::shared_ptr<Entry>;
@@ -68,6 +65,8 @@ class Table {
   // Commits all of them, or none.
   std::vector<EntryPtr> add_and_save(const std::vector<Record>& records);
 
+  // For a sandbox that has ended. Neither fails: what a full disk refuses is written later.
+  void save_end(const EntryPtr& entry);
   void erase(const EntryPtr& entry);
 
   // Throws kNotFound.
@@ -82,8 +81,12 @@ class Table {
  private:
   EntryPtr index(Row row, Record record);
   void remember_ended(const EntryPtr& entry);
+  bool try_write(Row row);
+  void write_now_or_later(Row row);
+  Task<> write_later(Row row);
 
   Database database_;
+  TaskGroup* tasks_;
   Row last_row_ = 0;
   std::map<Row, EntryPtr> by_row_;
   std::unordered_map<std::string, EntryPtr> by_id_;

@@ -111,6 +111,7 @@ Task<> Volumes::remove(std::string name) {
   const Path folder = root_ / find(name).id;
   records_.erase(name);
   users_.erase(name);
+  co_await database_->sync();
   co_await shielded(remove_forms(folder));
 }
 
@@ -185,7 +186,7 @@ const VolumeRecord& Volumes::find(const std::string& name) const {
   const VolumeRecord* record = records_.find(name);
   if (record == nullptr) {
     throw Error(Code::kNotFound, concat("there is no volume ", quote(name),
-                                        "; make it with `cloche volume create`"));
+                                        "; `cloche volume ls` lists those that there are"));
   }
   return *record;
 }

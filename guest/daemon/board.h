@@ -42,6 +42,7 @@ struct Board {
 
   std::atomic<bool> has_proxy = false;
   std::atomic<std::uint64_t> roots_tag = 0;
+  std::atomic<std::size_t> certificates_tag = 0;
   Names names;
 };
 

@@ -143,12 +143,12 @@ Guest boot_namespace(std::int64_t shm_bytes, std::optional<rlim_t> data_limit,
   const Fds mounts = detach_mounts(mount_targets.size());
   restore_layer(inherit(kLayerFd));
   enter_root(guest);
+  hide_host_details();
   furnish_root(guest, shm_bytes);
   for (std::size_t index = 0; index < mounts.size(); ++index) {
     attach_mount(mounts[index], mount_targets[index]);
   }
   open_outlet(guest);
-  hide_host_details();
   seal_dev();
   drop_capabilities(!mounts.empty());
   install_seccomp(inherit(kSeccompFd));

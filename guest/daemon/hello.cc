@@ -87,9 +87,8 @@ wire::Reply greet(const wire::Hello& hello, const Guest& guest, Board& board) {
     add_trust(guest.identity.certificates, hello.roots());
     board.roots_tag = hello.roots_tag();
   }
-  if (board.has_proxy) {
-    add_trust(guest.identity.certificates, hello.certificates());
-  } else if (!hello.certificates().empty()) {
+  const std::size_t tag = std::hash<std::string>()(hello.certificates());
+  if (!hello.certificates().empty() && board.certificates_tag.exchange(tag) != tag) {
     ::lseek(guest.identity.certificates.get(), 0, SEEK_END);
     write_blocking(guest.identity.certificates.get(), "\n" + hello.certificates());
     board.has_proxy = true;

@@ -25,7 +25,7 @@ Fd make_identity_file(const Path& path, std::string_view content) {
 Fd link_to_identity_file(const Path& path, std::string_view content = "") {
   const Path file = kIdentityFolder / path.filename();
   fs::create_directories(path.parent_path());
-  fs::remove(path);
+  remove_tree(path);
   fs::create_symlink(file, path);
   return make_identity_file(file, content);
 }
@@ -37,10 +37,18 @@ Fd cover_with_identity_file(const Path& path) {
   return file;
 }
 
+// In a layer from a snapshot, a workload may have left anything there.
+std::optional<std::string> read_if_plain(const char* path) {
+  constexpr std::uintmax_t kMaxBytes = 1U << 20U;
+  std::error_code not_regular;
+  const std::uintmax_t size = fs::file_size(path, not_regular);
+  return not_regular || size == 0 || size > kMaxBytes ? std::nullopt : try_read_file(path);
+}
+
 IdentityFiles make_identity_files() {
   const std::string hosts =
-      try_read_file("/etc/hosts").value_or("127.0.0.1 localhost\n::1 localhost\n");
-  const std::string certificates = try_read_file(kCertificates).value_or("");
+      read_if_plain("/etc/hosts").value_or("127.0.0.1 localhost\n::1 localhost\n");
+  const std::string certificates = read_if_plain(kCertificates).value_or("");
   mount_at(kIdentityFolder, "tmpfs", "tmpfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, "mode=755,size=4m");
   link_to_identity_file("/etc/resolv.conf", "nameserver 127.0.0.53\n");
   return {

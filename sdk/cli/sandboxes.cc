@@ -62,9 +62,11 @@ struct List {
     for (const auto& [name, value] : sandbox.labels) {
       pairs.push_back(concat(name, "=", value));
     }
+    const bool asleep = sandbox.state == api::SandboxState::kHibernated ||
+                        sandbox.state == api::SandboxState::kArchived;
     return {sandbox.id,      concat(name_of(sandbox.state)),
             sandbox.backend, concat(name_of(sandbox.isolation)),
-            sandbox.image,   sandbox.expires_at.value_or("never"),
+            sandbox.image,   sandbox.expires_at.value_or(asleep ? "-" : "never"),
             join(pairs, ",")};
   }
 

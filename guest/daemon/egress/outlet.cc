@@ -58,8 +58,7 @@ std::vector<std::string_view> certificates_in(std::string_view pem) {
   std::vector<std::string_view> certificates;
   for (std::size_t end = 0; (end = pem.find(kEnd)) != std::string_view::npos;
        pem.remove_prefix(end + kEnd.size())) {
-    const std::size_t start = pem.find_first_not_of('\n');
-    certificates.push_back(pem.substr(start, end + kEnd.size() - start));
+    certificates.push_back(pem.substr(0, end + kEnd.size()));
   }
   return certificates;
 }

@@ -10,8 +10,8 @@ namespace cloche::guest {
 // What changes meanwhile is taken as it is found. Sockets and devices are left out.
 void pack_layer(const Path& folder, const tree::Sink& sink);
 
-// Fills an empty folder, and touches nothing outside it. Owners and attributes that this guest
-// cannot have are dropped.
+// Fills an empty folder, and touches nothing outside it. Attributes that this guest cannot have
+// are dropped, but an owner that it cannot have is an error.
 void unpack_layer(const tree::Source& source, const Path& folder);
 
 }  // namespace cloche::guest

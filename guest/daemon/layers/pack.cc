@@ -63,17 +63,23 @@ class Packer {
   }
 
   void add(const tree::Entry& found) {
-    const mode_t mode = found.status.st_mode;
-    wire::LayerEntry entry = describe(found.status);
-    entry.set_depth(found.depth);
-    entry.set_name(found.name);
-
+    struct stat status = found.status;
     Fd file;
-    if (S_ISLNK(mode)) {
-      entry.set_link_target(tree::read_link(found.folder, found.name, found.relative));
-    } else if (S_ISREG(mode) || S_ISDIR(mode)) {
+    if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) {
       constexpr int kFlags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
       file = Fd(check(::openat(found.folder, found.name, kFlags), "read ", quote(found.relative)));
+
+      // A rename may have put another file in its place.
+      check(::fstat(file.get(), &status), "read ", quote(found.relative));
+    }
+
+    const mode_t mode = status.st_mode;
+    wire::LayerEntry entry = describe(status);
+    entry.set_depth(found.depth);
+    entry.set_name(found.name);
+    if (S_ISLNK(mode)) {
+      entry.set_link_target(tree::read_link(found.folder, found.name, found.relative));
+    } else if (file) {
       read_attributes(file, entry);
     }
 

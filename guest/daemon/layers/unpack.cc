@@ -37,6 +37,14 @@ std::array<timespec, 2> times_of(const wire::LayerEntry& entry) {
   return {time, time};
 }
 
+void require_owner(int result, const wire::LayerEntry& entry) {
+  if (result < 0) {
+    throw Error(Code::kUnsupported,
+                concat(quote(entry.name()), " belongs to ", entry.uid(), ":", entry.gid(),
+                       ", and a sandbox here has no such user; see `cloche doctor`"));
+  }
+}
+
 // A change of owner would clear set-id bits and capabilities, so it comes first.
 void finish(const Opened& opened) {
   const wire::LayerEntry& entry = opened.entry;
@@ -46,7 +54,7 @@ void finish(const Opened& opened) {
     check(::ftruncate(fd, entry.size()), "unpack ", shown);
   }
 
-  std::ignore = ::fchown(fd, entry.uid(), entry.gid());
+  require_owner(::fchown(fd, entry.uid(), entry.gid()), entry);
   for (const wire::LayerEntry::Attribute& attribute : entry.attributes()) {
     const std::string& value = attribute.value();
     const int result = ::fsetxattr(fd, attribute.name().c_str(), value.data(), value.size(), 0);
@@ -128,7 +136,7 @@ class Unpacker {
       return -1;
     }
 
-    std::ignore = ::fchownat(folder, name, entry.uid(), entry.gid(), AT_SYMLINK_NOFOLLOW);
+    require_owner(::fchownat(folder, name, entry.uid(), entry.gid(), AT_SYMLINK_NOFOLLOW), entry);
     ::utimensat(folder, name, times_of(entry).data(), AT_SYMLINK_NOFOLLOW);
     return is_link ? 0 : ::fchmodat(folder, name, entry.mode() & ALLPERMS, 0);
   }

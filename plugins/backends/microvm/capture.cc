@@ -57,7 +57,7 @@ Task<std::int64_t> Capture::prepare_layer() {
     layers.pop_back();
   }
 
-  if (layers.size() >= kMaxLayers) {
+  if (needs_merging(layers, order_.machine.disk_mb)) {
     co_await control_->merge_layers();
     unwanted.insert(unwanted.end(), layers.begin() + 1, layers.end() - 1);
   }
@@ -100,11 +100,8 @@ Task<> Capture::save_while_stopped(MemoryCopy& memory, std::int64_t next_layer) 
   co_await all_of(blocking(catch_up), save_devices(std::move(state), next_layer));
 
   // The answer also shows that the pid was still the VMM's while its memory was read.
-  Task<bool> last = order_.stay_paused ? control_->has_layer(next_layer) : control_->go_on();
-  const bool answered = co_await last;
-  if (!answered) {
-    throw Error(Code::kInternal, "the VMM would not go on after a snapshot");
-  }
+  Task<> last = order_.stay_paused ? control_->stop() : control_->go_on();
+  co_await last;
 }
 
 Task<> Capture::save_devices(Fd state, std::int64_t next_layer) {

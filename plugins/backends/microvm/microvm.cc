@@ -65,8 +65,11 @@ Task<api::BackendInfo> MicrovmBackend::describe(api::Empty /*nothing*/) {
 }
 
 Task<api::Fingerprint> MicrovmBackend::fingerprint(api::Shape shape) {
-  Design design = co_await design_for(shape);
-  co_return api::Fingerprint{.digest = std::move(design.manifest.fingerprint)};
+  const Build build = co_await build_for(shape);
+  const api::ImageName name{.name = shape.image};
+  const api::Image image = co_await call(api::images::kResolve, name);
+  Manifest manifest = co_await golden_manifest(shape, build.hardware, image);
+  co_return api::Fingerprint{.digest = std::move(manifest.fingerprint)};
 }
 
 Task<> MicrovmBackend::save_golden(api::MachineHandle machine) {
@@ -85,30 +88,29 @@ Task<> MicrovmBackend::save_golden(api::MachineHandle machine) {
   co_await blocking(seal);
 }
 
-Task<MicrovmBackend::Design> MicrovmBackend::design_for(api::Shape shape) {
+Task<Build> MicrovmBackend::build_for(api::Shape shape) {
   if (shape.memory_mb < kMinMemoryMb) {
     throw Error(Code::kInvalidArgument,
                 concat("a microVM needs a memory_mb of at least ", kMinMemoryMb));
   }
 
-  const api::ImageName name{.name = shape.image};
-  Design design;
-  design.image = co_await call(api::images::kResolve, name);
   const Accelerator chosen = co_await accelerator();
-  const std::string kernel = co_await kernel_.digest();
-
-  const Hardware hardware{
-      .accelerator = chosen, .cpus = shape.cpus, .memory_mb = shape.memory_mb, .vsock = vsock_};
-  design.build = {.board = kBoard,
-                  .hardware = hardware,
-                  .kernel = kernel_.release(),
+  co_return Build{.board = kBoard,
+                  .hardware = {.accelerator = chosen,
+                               .cpus = shape.cpus,
+                               .memory_mb = shape.memory_mb,
+                               .vsock = vsock_},
                   .cpu = chosen == Accelerator::kKvm ? instruction_sets() : ""};
-  design.manifest = {.fingerprint = sha256(concat(kGoldenVersion, encode(hardware), shape.disk_mb,
-                                                  design.image.digest, kernel, driver_->identity(),
-                                                  host_identity())),
-                     .hardware = hardware,
-                     .image = design.image.erofs};
-  co_return design;
+}
+
+Task<Manifest> MicrovmBackend::golden_manifest(api::Shape shape, Hardware hardware,
+                                               api::Image image) {
+  const std::string kernel = co_await kernel_.digest();
+  co_return Manifest{
+      .fingerprint = sha256(concat(kGoldenVersion, encode(hardware), shape.disk_mb, image.digest,
+                                   kernel, driver_->identity(), host_identity())),
+      .hardware = hardware,
+      .image = image.erofs};
 }
 
 }  // namespace cloche::microvm

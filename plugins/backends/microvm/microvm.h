@@ -31,13 +31,6 @@ class MicrovmBackend : public jail::JailedBackend {
   void on_destroyed(const std::string& handle) override;
 
  private:
-  // All that a shape comes to on this host, today.
-  struct Design {
-    api::Image image;
-    Build build;
-    Manifest manifest;  // Of its golden.
-  };
-
   struct Vm {
     std::string handle;
     std::unique_ptr<VmmControl> control;
@@ -59,7 +52,8 @@ class MicrovmBackend : public jail::JailedBackend {
   Task<api::BackendInfo> describe(api::Empty nothing);
   Task<api::Fingerprint> fingerprint(api::Shape shape);
   Task<> save_golden(api::MachineHandle machine);
-  Task<Design> design_for(api::Shape shape);
+  Task<Build> build_for(api::Shape shape);
+  Task<Manifest> golden_manifest(api::Shape shape, Hardware hardware, api::Image image);
 
   // starts.cc
   Task<api::Machine> create(api::MachineOrder order);

@@ -18,17 +18,35 @@ constexpr auto kFlushLimit = std::chrono::seconds(60);
 Task<> keep_running(std::unique_ptr<VmmControl> control) {
   co_await control->connect();
   while (true) {
-    const bool running = co_await control->go_on();
-    if (running) {
-      co_await control->until_stalled();
-      log(CLOCHE_LOG_WARNING, "a microVM has stopped, and is tried again; is the disk full?");
-    }
+    co_await control->go_on();
+    co_await control->until_stalled();
+    log(CLOCHE_LOG_WARNING, "a microVM has stopped, and is tried again; is the disk full?");
     co_await sleep_for(kRetryDelay);
   }
 }
 
 Task<> thaw(api::Channel channel) {
   return discard(call(api::guest::kResume, channel));
+}
+
+Task<> thaw_in_the_end(api::Channel channel) {
+  while (true) {
+    try {
+      co_return co_await thaw(channel);
+    } catch (const Error& error) {
+      // A daemon that is too old to know of this cannot have been paused.
+      if (error.code() == Code::kCancelled || error.code() == Code::kUnsupported) {
+        throw;
+      }
+    }
+    co_await sleep_for(kRetryDelay);
+  }
+}
+
+Task<> go_on_and_thaw(std::unique_ptr<VmmControl> control, api::Channel channel) {
+  co_await control->connect();
+  co_await control->go_on();
+  co_await thaw(channel);
 }
 
 }  // namespace
@@ -51,7 +69,9 @@ Task<api::SnapshotReport> MicrovmBackend::capture(api::SnapshotOrder order) {
   const std::string& handle = order.machine.handle;
   std::optional<Build> build = read_build(folder_of(handle));
   if (!build) {
-    throw Error(Code::kSandboxLost, "the sandbox's files have gone");
+    throw std::filesystem::exists(folder_of(handle))
+        ? Error(Code::kUnsupported, "the sandbox was started by a Cloche without snapshots")
+        : Error(Code::kSandboxLost, "the sandbox's files have gone");
   }
 
   api::SnapshotReport report;
@@ -74,7 +94,9 @@ Task<api::SnapshotReport> MicrovmBackend::capture(api::SnapshotOrder order) {
 Task<> MicrovmBackend::resume(api::MachineHandle machine) {
   mind(machine.handle);
   const api::Channel channel = driver_->private_channel(folder_of(machine.handle));
-  co_await within(seconds(config_.start_seconds), "the guest does not answer", thaw(channel));
+  co_await or_undo(
+      within(seconds(config_.start_seconds), "the guest does not answer", thaw(channel)),
+      recover(machine.handle));
 }
 
 Task<> MicrovmBackend::flush(api::MachineHandle machine) {
@@ -83,18 +105,22 @@ Task<> MicrovmBackend::flush(api::MachineHandle machine) {
                   call(api::guest::kPause, pause));
 }
 
-// The guest may be stopped for long, so this does not wait for it.
+// This node may be stopping, so it tries at once. The guest may be stalled, so not for long.
 Task<> MicrovmBackend::recover(std::string handle) {
+  const Path folder = folder_of(handle);
+  tasks().cancel(minders_[handle]);
+  co_await quietly(within(
+      kRetryDelay, "", go_on_and_thaw(driver_->control(folder), driver_->private_channel(folder))));
   on_adopted(handle);
-  co_return;
 }
 
 // The last node may have ended in the middle of a snapshot.
 void MicrovmBackend::on_adopted(const std::string& handle) {
   const Path folder = folder_of(handle);
   tasks().cancel(minders_[handle]);
-  minders_[handle] = tasks().spawn(all_of(quietly(keep_running(driver_->control(folder))),
-                                          quietly(thaw(driver_->private_channel(folder)))));
+  minders_[handle] =
+      tasks().spawn(all_of(quietly(keep_running(driver_->control(folder))),
+                           quietly(thaw_in_the_end(driver_->private_channel(folder)))));
 }
 
 void MicrovmBackend::mind(const std::string& handle) {

@@ -126,33 +126,39 @@ Task<> MicrovmBackend::anticipate(api::MachineOrder order) {
 }
 
 Task<Origin> MicrovmBackend::origin_for(api::MachineOrder order) {
-  std::optional<snapshot::Manifest> manifest;
-  if (order.shape.snapshot) {
-    manifest = co_await verify_snapshot(*order.shape.snapshot);
-    order.shape.image = manifest->image_digest;
-  }
+  Origin origin;
+  origin.build = co_await build_for(order.shape);
+  origin.plan.hardware = origin.build.hardware;
 
-  const Design design = co_await design_for(order.shape);
-  Origin origin{.build = design.build, .plan = {.hardware = design.build.hardware}};
-  if (manifest) {
-    origin = origin_in(order.shape.snapshot.value(), *manifest, design.build);
-  } else if (order.golden) {
+  api::ImageName name{.name = order.shape.image};
+  if (const auto& folder = order.shape.snapshot) {
+    const snapshot::Manifest manifest = co_await verify_snapshot(*folder);
+    origin = origin_in(*folder, manifest, origin.build);
+    name.name = manifest.image_digest;
+  }
+  origin.image = co_await call(api::images::kResolve, name);
+  origin.plan.image = origin.image.erofs;
+  origin.holds.push_back(Path(origin.image.erofs).parent_path());
+
+  // A snapshot of memory holds its kernel, so the cache need not.
+  if (origin.plan.state) {
+    co_return origin;
+  }
+  origin.golden = co_await golden_manifest(order.shape, origin.build.hardware, origin.image);
+  origin.build.kernel = kernel_.release();
+
+  if (order.golden) {
     const Path golden = *order.golden;
-    origin.key = verify_golden(golden, design.manifest.fingerprint).state_sha256;
+    origin.key = verify_golden(golden, origin.golden.fingerprint).state_sha256;
     origin.plan.state = golden / kStateFile;
     origin.plan.memory = golden / kMemoryFile;
     origin.plan.layers.push_back({.file = golden / kDiskFile});
     origin.holds.push_back(golden);
-  } else {
+  } else if (!order.shape.snapshot) {
     const Path blank = co_await jail::blank_disk(setup().cache_dir, order.shape.disk_mb);
     origin.plan.layers.push_back({.file = blank});
     origin.holds.push_back(blank.parent_path());
   }
-
-  origin.image = design.image;
-  origin.golden = design.manifest;
-  origin.plan.image = design.image.erofs;
-  origin.holds.push_back(Path(design.image.erofs).parent_path());
   co_return origin;
 }
 

@@ -10,6 +10,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::size_t kMaxLayers = 16;
 constexpr std::string_view kLayerPrefix = "layer-";
 
 Path layer_path(const Path& folder, std::size_t number) {
@@ -28,6 +29,14 @@ Path make_blank_memory(const Path& folder, const Hardware& hardware) {
 }
 
 }  // namespace
+
+bool needs_merging(const std::vector<Layer>& chain, std::int64_t disk_mb) {
+  std::uintmax_t overlay_bytes = 0;
+  for (const Layer& layer : std::span(chain).subspan(1)) {
+    overlay_bytes += fs::file_size(layer.file);
+  }
+  return chain.size() >= kMaxLayers || std::cmp_greater(overlay_bytes >> 20U, 2 * disk_mb);
+}
 
 std::vector<Layer> layers_in(const Path& folder) {
   std::vector<Layer> layers;

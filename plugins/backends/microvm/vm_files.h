@@ -14,8 +14,8 @@
 
 namespace cloche::microvm {
 
-// A chain is merged when it has this many, since each slows reads and a start.
-inline constexpr std::size_t kMaxLayers = 16;
+// Each layer slows reads and a start, and keeps what later ones have overwritten.
+bool needs_merging(const std::vector<Layer>& chain, std::int64_t disk_mb);
 
 // Lowest first.
 std::vector<Layer> layers_in(const Path& folder);

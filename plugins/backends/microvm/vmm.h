@@ -70,9 +70,7 @@ class VmmControl {
   virtual Task<> save_state(Fd file) = 0;
 
   virtual Task<> stop() = 0;
-
-  // Also abandons any save. False if the guest cannot run just yet.
-  virtual Task<bool> go_on() = 0;
+  virtual Task<> go_on() = 0;
 
   // For the next time that it stops by itself, as when the host's disk is full.
   virtual Task<> until_stalled() = 0;

@@ -25,6 +25,7 @@ constexpr const char* kTransport = "unix";
 constexpr const char* kGuestSocket = "guest.sock";
 constexpr std::int64_t kMebibyte = std::int64_t{1} << 20;
 constexpr auto kStartLimit = std::chrono::seconds(60);
+constexpr std::int64_t kLeastUnpackRate = kMebibyte;  // A second.
 
 // The guest holds its workload to 1024, and the rest is room for the daemon.
 constexpr std::int64_t kMaxTasks = 1536;
@@ -112,12 +113,17 @@ class NamespaceBackend : public jail::JailedBackend {
       layout.volumes.push_back(co_await open_volume(volume, means().loop_devices));
     }
 
+    Duration limit = kStartLimit;
+    if (order.shape.snapshot) {
+      limit += std::chrono::seconds(disk_usage(*order.shape.snapshot) / kLeastUnpackRate);
+    }
+
     const auto prepare = [&](const Path& folder) { return jail_for(layout, folder); };
     const std::string handle = co_await launch(prepare);
     const api::Greeting greeting{
         .channel = {.transport = kTransport, .address = folder_of(handle) / kGuestSocket},
         .hostname = order.id};
-    co_await bring_up(handle, kStartLimit, discard(call(api::guest::kHello, greeting)));
+    co_await bring_up(handle, limit, discard(call(api::guest::kHello, greeting)));
 
     co_return api::Machine{
         .id = order.id,

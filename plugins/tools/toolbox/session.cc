@@ -100,4 +100,20 @@ api::SelectCall Session::own_sandboxes() const {
           .cursor = "0"};
 }
 
+Task<> remove_sleeping_orphans() {
+  api::SelectCall selection{.caller = {.admin = true}, .limit = kMaxPage, .cursor = "0"};
+  while (selection.cursor) {
+    const api::SandboxPage page = co_await call(api::sandboxes::kList, selection);
+    for (const api::Sandbox& sandbox : page.sandboxes) {
+      if (sandbox.labels.contains(tools::kSessionLabel) &&
+          (sandbox.state == api::SandboxState::kHibernated ||
+           sandbox.state == api::SandboxState::kArchived)) {
+        const tools::Box box(selection.caller, sandbox.id);
+        co_await box.discard();
+      }
+    }
+    selection.cursor = page.next_cursor;
+  }
+}
+
 }  // namespace cloche::toolbox

@@ -45,4 +45,8 @@ class Session {
   TaskGroup tasks_;
 };
 
+// Before any session opens. A lease stands still in hibernation, so nothing else would end the
+// hibernated sandboxes of a killed node's sessions.
+Task<> remove_sleeping_orphans();
+
 }  // namespace cloche::toolbox

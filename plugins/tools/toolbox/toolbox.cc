@@ -58,6 +58,7 @@ class Toolbox : public Plugin {
   Task<> ready() override {
     co_await catalogue_.gather();
     catalogue_.require_toolsets(settings_.toolsets);
+    co_await remove_sleeping_orphans();
   }
 
   Task<> stop() override {

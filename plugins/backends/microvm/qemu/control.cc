@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
+
 #include "plugins/backends/microvm/qemu/command.h"
 #include "plugins/backends/microvm/qemu/qmp.h"
 
@@ -37,10 +39,18 @@ class QemuControl : public VmmControl {
 
   Task<> stop() override { return qmp_.execute(command("stop")); }
 
-  Task<bool> go_on() override {
-    co_await qmp_.try_execute(command("migrate_cancel"));
+  // QEMU refuses for a moment after it has said that a save is complete, and no event ends that.
+  Task<> go_on() override {
+    constexpr Duration kLongestDelay = std::chrono::seconds(1);
     qmp_.forget_events();
-    co_return co_await qmp_.try_execute(command("cont"));
+    for (Duration delay = std::chrono::microseconds(200);;
+         delay = std::min(2 * delay, kLongestDelay)) {
+      const bool accepted = co_await qmp_.try_execute(command("cont"));
+      if (accepted) {
+        co_return;
+      }
+      co_await sleep_for(delay);
+    }
   }
 
   Task<> until_stalled() override { co_await qmp_.next_event("STOP"); }
