@@ -159,6 +159,12 @@ Task<Launch> Scripts::launch_for(const api::ToolContext& context, const Environm
   for (const LayerPtr& layer : environment.layers()) {
     launch.versions.push_back(layer->id);
   }
+
+  // A template can be replaced.
+  if (context.sandbox.template_name) {
+    const api::Shape shape = co_await call(api::sandboxes::kResolve, context.sandbox);
+    launch.versions.push_back(shape.snapshot.value_or(""));
+  }
   co_return launch;
 }
 
@@ -171,10 +177,14 @@ Task<> Scripts::with_runner(const tools::Run& run, const Environment& environmen
 
 Task<> Scripts::retire(std::shared_ptr<Runner> runner, const Launch& launch) {
   runner->dismiss();
-  if (runner->is_ready()) {
-    shelves_.restock(launch);
+  if (!runner->is_ready()) {
+    co_return;
   }
-  co_return;
+
+  shelves_.restock(launch);
+  if (!launch.order.context.sandbox.volumes.empty()) {
+    co_await runner->box().discard();  // The next call may want them.
+  }
 }
 
 }  // namespace cloche::python

@@ -36,6 +36,11 @@ std::shared_ptr<Runner> Shelves::take(const Launch& launch) {
 }
 
 void Shelves::restock(const Launch& launch) {
+  // One that waits would keep them from others.
+  if (!launch.order.context.sandbox.volumes.empty()) {
+    return;
+  }
+
   const std::string key = launch.key();
   const std::optional<std::string>& session = launch.order.context.session;
   const bool plain = launch.order.mounts.empty();

@@ -43,6 +43,14 @@ Task<Answer<CreatedSandbox>> create_sandbox(Run& run, NewSandbox asked) {
   }
   spec.env.merge(asked.env);
 
+  // The user's copies would undo the changes that the snapshot was taken for.
+  order.ahead = asked.checkpoint.has_value();
+  if (asked.template_name && run.context.session) {
+    const api::NamedCall name{.caller = run.context.caller, .name = *asked.template_name};
+    const api::Checkpoint found = co_await call(api::checkpoints::kGetTemplate, name);
+    order.ahead = tools::is_own(run.context, found);
+  }
+
   const api::Sandbox sandbox = co_await call(api::toolbox::kCreateSandbox, order);
   co_return Answer<CreatedSandbox>{.structured = {.sandbox_id = sandbox.id,
                                                   .backend = sandbox.backend,
