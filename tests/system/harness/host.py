@@ -31,4 +31,5 @@ def descendants(pid):
 
 def jail_folders(data_dir):
     """One for each machine, whether claimed, warm or spare."""
-    return sorted(data_dir.glob("**/plugins/*/*/"))
+    folders = data_dir.glob("**/plugins/*/*/")
+    return sorted(one for one in folders if one.parent.name in ("microvm", "namespace"))
