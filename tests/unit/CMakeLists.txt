@@ -10,7 +10,7 @@ add_executable(cloche-unit-tests
   libs/http_test.cc libs/json_test.cc libs/mux_test.cc libs/rules_test.cc libs/snapshot_test.cc
   libs/tree_test.cc libs/websocket_test.cc
   plugins/porcelain_test.cc ${PROJECT_SOURCE_DIR}/plugins/workbench/git/porcelain.cc
-  plugins/authority_test.cc plugins/dialer_test.cc plugins/memory_copy_test.cc
+  plugins/authority_test.cc plugins/board_test.cc plugins/dialer_test.cc plugins/memory_copy_test.cc
   plugins/needs_test.cc plugins/redactor_test.cc plugins/requirement_test.cc plugins/routes_test.cc
   sdk/concurrency_test.cc sdk/escape_test.cc sdk/values_test.cc)
 target_link_libraries(cloche-unit-tests PRIVATE

@@ -1,6 +1,7 @@
 #include "guest/daemon/layers/layers.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "api/layer.pb.h"
 #include "libs/frames/frames.h"
@@ -33,6 +34,8 @@ std::string entry(std::uint32_t depth, const std::string& name, mode_t mode,
   entry.set_depth(depth);
   entry.set_name(name);
   entry.set_mode(mode);
+  entry.set_uid(::geteuid());
+  entry.set_gid(::getegid());
   entry.set_link_target(link_target);
   return encode_frame(FrameKind::kMessage, entry.SerializeAsString());
 }
@@ -56,6 +59,29 @@ TEST(Layers, ACopyKeepsLinksModesTimesAndHoles) {
   EXPECT_EQ(fs::read_symlink(to / "a/link"), "../nowhere");
   EXPECT_EQ(fs::status(to / "a/b").permissions(), fs::status(from / "a/b").permissions());
   EXPECT_EQ(fs::last_write_time(to / "a"), fs::last_write_time(from / "a"));
+}
+
+// These bytes stand for what users have stored, and must never be changed.
+TEST(Layers, OneOfVersion1Opens) {
+  const ScratchFolder to;
+  const std::string root = from_hex("040000000118ed8301");
+  const std::string file = from_hex(
+      "0b00000001"
+      "0801"
+      "120161"
+      "18a48302"
+      "4006");
+  const std::string extent = from_hex(
+      "0a00000002"
+      "0400000000000000"
+      "6869");
+  if (::geteuid() != 0) {
+    GTEST_SKIP() << "its files belong to root";
+  }
+
+  unpack(root + file + extent + from_hex("0000000004"), to.path());
+  EXPECT_EQ(read_file(to / "a"), std::string("\0\0\0\0hi", 6));
+  EXPECT_EQ(fs::status(to / "a").permissions(), fs::perms{0644});
 }
 
 TEST(Layers, OneThatIsCutShortIsRefused) {

@@ -25,7 +25,7 @@ class Mapped : public testing::Test {
     memory = {static_cast<char*>(address), kPages * kPage};
   }
 
-  ~Mapped() override { ::munmap(memory.data(), memory.size()); }
+  void TearDown() override { ::munmap(memory.data(), memory.size()); }
 
   void fill(std::size_t page, char byte) const {
     std::ranges::fill(memory.subspan(page * kPage, kPage), byte);
@@ -49,7 +49,7 @@ TEST_F(Mapped, OnlyPagesThatWereWrittenCountAsSuch) {
 }
 
 TEST_F(Mapped, CatchingUpIsExactWhateverHasChanged) {
-  std::mt19937 random(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp): a failure must repeat.
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
   MemoryCopy copier(::getpid(), base, copy);
   for (int round = 0; round < 5; ++round) {
     for (int change = 0; change < 700; ++change) {
