@@ -122,6 +122,7 @@ void measure_memory(const TestNode& node, const std::vector<std::vector<pid_t>>&
 
 struct Starts {
   Series clone{.name = "clone, pool empty"};
+  Series clone_and_call{.name = "clone + list processes"};
   Series plain_clone{.name = "clone, no VMM started ahead"};
   Series child{.name = "each further child"};
   Series wake{.name = "wake + list processes"};
@@ -162,7 +163,11 @@ void measure_clones_and_branches(int rounds, Starts& starts) {
   repeat(rounds, [&] {
     node.delete_all();
     settle();
-    starts.clone.time([&] { node.create(); });
+    starts.clone_and_call.time([&] {
+      std::string reply;
+      starts.clone.time([&] { reply = node.create(); });
+      client.call(decode<api::Sandbox>(reply).id, api::routes::kListProcesses);
+    });
     node.delete_all();
     settle();
     starts.branch.time([&] { client.create(branch); });
@@ -187,9 +192,9 @@ void measure_snapshots(const std::string& backend, Plan plan, Report& report) {
   std::vector<Result>& results = report.results;
   results.push_back(measure_pause(node, plan.rounds, 0));
   results.push_back(measure_pause(node, plan.rounds, std::min(plan.mebibytes, kMostDirtyMb)));
-  for (const Series* start : {&starts.child, &starts.wake, &starts.branch}) {
-    results.push_back(compare(kBackend, *start, &starts.clone, 1.5));
-  }
+  results.push_back(compare(kBackend, starts.child, &starts.clone, 1.5));
+  results.push_back(compare(kBackend, starts.wake, &starts.clone_and_call, 1.5));
+  results.push_back(compare(kBackend, starts.branch, &starts.clone, 1.5));
   results.push_back(compare(kBackend, starts.plain_clone, &starts.clone, std::nullopt));
   results.push_back(compare(kBackend, starts.child_memory, &starts.clone_memory, 1.2));
   results.push_back(measure_disk_use(node, plan, true));
