@@ -1,0 +1,1 @@
+"""Writes the parts of the SDK that follow from others. In sdk/python, run `python -m codegen`."""

@@ -1,0 +1,1 @@
+"""The handles and their transport. codegen derives `_sync` from `_async`."""

@@ -1,0 +1,138 @@
+"""Sends requests to a node, and tries them again where that is safe."""
+
+import dataclasses
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass
+from typing import TypeAlias, TypeVar
+
+import httpx
+
+from .._address import Address
+from .._attempts import Attempts, Setback
+from .._codec import Fields, decode, encode_body, encode_query, parse
+from .._lifeline import Lifeline
+from ..errors import NotFoundError
+from . import runtime
+from .pool import AsyncPool
+from .reply import AsyncReply
+
+T = TypeVar("T")
+
+Data: TypeAlias = bytes | bytearray | memoryview | str | runtime.Stream
+"""Text is sent as UTF-8."""
+
+
+@dataclass(slots=True)
+class Call:
+    method: str
+    path: str = ""
+    query: Fields | None = None
+    body: Fields | None = None
+    data: Data = b""
+    headers: Mapping[str, str] | None = None
+    repeatable: bool = False  # As a GET always is: doing it twice does no more than once.
+    duplex: bool = False
+
+
+def bytes_of(data: Data) -> bytes | runtime.Stream:
+    if isinstance(data, str):
+        return data.encode()
+    return bytes(data) if isinstance(data, bytes | bytearray | memoryview) else data
+
+
+@dataclass(frozen=True, slots=True)
+class AsyncLink:
+    """The routes under one prefix of one node."""
+
+    address: Address
+    pool: AsyncPool
+    timeout: float | None
+    retries: int
+    prefix: str = ""
+
+    def under(self, path: str) -> "AsyncLink":
+        return dataclasses.replace(self, prefix=self.prefix + path)
+
+    async def get(self, model: type[T], path: str = "", query: Fields | None = None) -> T:
+        return await self.ask(model, Call("GET", path, query))
+
+    async def post(self, model: type[T], path: str = "", body: Fields | None = None) -> T:
+        return await self.ask(model, Call("POST", path, body=body))
+
+    async def ask(self, model: type[T], call: Call) -> T:
+        return decode(model, parse(await self.fetch(call)))
+
+    async def collect(self, model: type[T], key: str, call: Call) -> list[T]:
+        """The list under `key` of the reply, and of the pages after it."""
+        items: list[T] = []
+        while True:
+            page = parse(await self.fetch(call))
+            items += (decode(model, item) for item in page.get(key) or [])
+            if not (cursor := page.get("next_cursor")):
+                return items
+            call = dataclasses.replace(call, query={**(call.query or {}), "cursor": cursor})
+
+    async def fetch(self, call: Call) -> bytes:
+        """The whole body of the reply."""
+        reply = await self.open(call, whole=True)
+        try:
+            return await reply.read()
+        finally:
+            await reply.close()
+
+    async def open(self, call: Call, *, whole: bool = False) -> AsyncReply:
+        """The caller must close the reply."""
+        reply = AsyncReply(self.address, self.pool, self.timeout)
+        try:
+            await self._persist(call, reply, whole=whole)
+        except BaseException:
+            await runtime.finish(reply.close)
+            raise
+        return reply
+
+    async def _persist(self, call: Call, reply: AsyncReply, *, whole: bool) -> None:
+        content = bytes_of(call.data) if call.body is None else encode_body(call.body)
+        attempts = Attempts(
+            self.retries,
+            replayable=isinstance(content, bytes),
+            repeatable=call.repeatable or call.method == "GET",
+        )
+
+        while True:
+            try:
+                request = self._request(call, content, reply.line)
+                return await reply.attempt(request, duplex=call.duplex, whole=whole)
+            except Setback as setback:
+                error, pause = setback.error, attempts.pause_after(setback)
+
+                # The try whose reply was lost is the one that deleted it.
+                gone = call.method == "DELETE" and isinstance(error, NotFoundError)
+                if gone and attempts.perhaps_done:
+                    return None
+                if pause is None:
+                    raise error from setback.__cause__
+
+            await runtime.sleep(min(pause, reply.line.remaining() or pause))
+
+    def _request(
+        self, call: Call, content: bytes | runtime.Stream, line: Lifeline
+    ) -> httpx.Request:
+        headers = {"Accept-Encoding": "identity", **(call.headers or {})}
+        if self.address.token:
+            headers["Authorization"] = f"Bearer {self.address.token}"
+        if call.body is not None:
+            headers["Content-Type"] = "application/json"
+
+        query = encode_query(call.query) if call.query else ""
+        return httpx.Request(
+            call.method,
+            f"{self.address.origin}{self.prefix}{call.path}{query}",
+            headers=headers,
+            content=content if isinstance(content, bytes) else _watched(content, line),
+        )
+
+
+async def _watched(stream: runtime.Stream, line: Lifeline) -> AsyncIterator[bytes]:
+    async for piece in runtime.pieces_of(stream):
+        line.check()
+        yield piece

@@ -1,0 +1,67 @@
+"""What a node keeps: sandboxes, checkpoints, templates and volumes."""
+
+from collections.abc import Mapping
+
+from .._codec import label_fields, segment
+from ..models import Checkpoint, SandboxRecord, Volume
+from .group import AsyncGroup
+from .link import Call
+
+
+class AsyncSandboxes(AsyncGroup):
+    """All of a node's sandboxes. `Sandbox.create` makes one."""
+
+    async def delete(self, *, labels: Mapping[str, str]) -> list[str]:
+        """Deletes those that have all of these labels, at least one, and returns their ids."""
+        return await self._link.collect(str, "deleted", Call("DELETE", "", label_fields(labels)))
+
+    async def list(
+        self, *, labels: Mapping[str, str] | None = None, limit: int | None = None
+    ) -> list[SandboxRecord]:
+        """All that have these labels, oldest first. `limit` is only the size of a page."""
+        call = Call("GET", "", {**label_fields(labels), "limit": limit})
+        return await self._link.collect(SandboxRecord, "sandboxes", call)
+
+
+class AsyncSnapshots(AsyncGroup):
+    async def get(self, name: str) -> Checkpoint:
+        return await self._link.get(Checkpoint, segment(name))
+
+    async def delete(self, name: str) -> None:
+        """What was made from it is not harmed."""
+        await self._link.fetch(Call("DELETE", segment(name)))
+
+
+class AsyncCheckpoints(AsyncSnapshots):
+    """Each goes by its id, or by a name that no other has. A sandbox's `checkpoint` makes one."""
+
+    async def list(
+        self, *, sandbox_id: str | None = None, labels: Mapping[str, str] | None = None
+    ) -> list[Checkpoint]:
+        """Oldest first."""
+        call = Call("GET", "", {**label_fields(labels), "sandbox_id": sandbox_id})
+        return await self._link.collect(Checkpoint, "checkpoints", call)
+
+
+class AsyncTemplates(AsyncSnapshots):
+    """A sandbox's `save_template` makes one."""
+
+    async def list(self) -> list[Checkpoint]:
+        return await self._link.collect(Checkpoint, "templates", Call("GET"))
+
+
+class AsyncVolumes(AsyncGroup):
+    """Named disks that outlive sandboxes."""
+
+    async def create(self, name: str, *, size_mb: int | None = None) -> Volume:
+        return await self._link.post(Volume, body={"name": name, "size_mb": size_mb})
+
+    async def get(self, name: str) -> Volume:
+        return await self._link.get(Volume, segment(name))
+
+    async def delete(self, name: str) -> None:
+        """While a sandbox has it, that is a conflict."""
+        await self._link.fetch(Call("DELETE", segment(name)))
+
+    async def list(self) -> list[Volume]:
+        return await self._link.collect(Volume, "volumes", Call("GET"))

@@ -1,0 +1,52 @@
+"""What the SDK needs of threads. Unlike its neighbours, this file is written by hand.
+
+`_async/runtime.py` gives the same names for asyncio, and says what each is for.
+"""
+
+import functools
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO, ParamSpec, TypeAlias, TypeVar
+
+from .._packing import PIECE_BYTES
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+Stream: TypeAlias = IO[bytes] | Iterable[bytes]
+
+
+def sleep(seconds: float) -> None:
+    time.sleep(seconds)
+
+
+def opener(function: Callable[P, T]) -> Callable[P, T]:
+    return function
+
+
+def call_later(seconds: float, function: Callable[[], None]) -> Callable[[], object]:
+    timer = threading.Timer(seconds, function)
+    timer.daemon = True
+    timer.start()
+    return timer.cancel
+
+
+def spawn(function: Callable[[], None]) -> Callable[[], object]:
+    # A thread cannot be stopped. This one ends when it next finds its socket closed.
+    threading.Thread(target=function, daemon=True).start()
+    return lambda: None
+
+
+def finish(function: Callable[[], None]) -> None:
+    function()
+
+
+def pieces_of(stream: Stream) -> Iterator[bytes]:
+    if read := getattr(stream, "read1", None) or getattr(stream, "read", None):
+        return iter(functools.partial(read, PIECE_BYTES), b"")
+    return iter(stream)
+
+
+def feed(consume: Callable[[Callable[[], bytes]], None], read: Callable[[], bytes]) -> None:
+    consume(read)
