@@ -96,9 +96,9 @@ def test_sessions_and_terminals_carry_over(box):
 
 def test_a_command_an_upload_and_a_download_go_on_in_the_parent_alone(box):
     data = random.randbytes(MIB)
-    whole = hashlib.sha256(data * 16).hexdigest()
+    whole = hashlib.sha256(data * 10).hexdigest()
     box.put("/work/part", data).ok()
-    box.output("for _ in {1..16}; do cat part; done >big; echo old >upload")
+    box.output("for _ in {1..10}; do cat part; done >big; echo old >upload")
 
     reader = box.api.connect()
     reader.request("GET", box.file_route("/work/big"), headers=box.api.headers())

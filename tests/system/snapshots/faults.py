@@ -4,6 +4,7 @@ import errno
 import os
 import signal
 import subprocess
+import time
 from concurrent.futures import wait
 from contextlib import contextmanager, suppress
 
@@ -49,7 +50,11 @@ def full_disk(node, call):
         filler.unlink()
         take_all_room(file)
         yield
-        wait([call], LONGEST_FULL_SECONDS)
+
+        # What was deleted just before comes free only later.
+        deadline = time.monotonic() + LONGEST_FULL_SECONDS
+        while wait([call], 0.005).not_done and time.monotonic() < deadline:
+            take_all_room(file)
 
 
 @contextmanager

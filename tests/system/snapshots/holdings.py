@@ -79,11 +79,20 @@ class Holdings:
         self.expect_jails(set())
         self.expect_snapshots(set())
         until_equal(lambda: names_in(self.node.data_dir / "volumes/v1"), set(), "volumes")
+        until_equal(self.deleted_open_files, [], "deleted files that the node keeps open")
 
         assert self.node.stop() == 0, self.node.log()
         until_equal(self.jails, set(), "jails")
         until_equal(lambda: list(filter(is_alive, self.processes())), [], "processes")
         until_equal(self.kernel_objects, [], "cgroups, mounts and loop devices")
+
+    def deleted_open_files(self):
+        files = []
+        for link in Path(f"/proc/{self.node.process.pid}/fd").iterdir():
+            with suppress(OSError):
+                files.append(link.readlink())
+        ours = (file for file in files if file.is_relative_to(self.node.data_dir))
+        return [file for file in ours if file.name.endswith(" (deleted)")]
 
     def kernel_objects(self):
         """A cgroup also stands for any process that has outlived its keeper."""

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 
 import pytest
 from harness.egress import BACKENDS, egress_node, reaching
-from harness.host import jail_folders
 from harness.snapshots import clear
 
 HOST = "open.example.test"
@@ -48,10 +47,6 @@ def restart(node, how=signal.SIGTERM):
 def at_once(function, arguments):
     with ThreadPoolExecutor(len(arguments)) as threads:
         return list(threads.map(function, arguments))
-
-
-def machine_folders(node):
-    return [folder for folder in jail_folders(node.data_dir) if folder.parent.name in BACKENDS]
 
 
 def ids(records):

@@ -7,6 +7,7 @@ fixes each round's operation, fault and moment. What the node is doing just then
 import http.client
 import itertools
 import statistics
+import threading
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -16,7 +17,7 @@ from random import Random
 
 import pytest
 from harness.users import IS_ROOT
-from harness.waiting import eventually
+from harness.waiting import PATIENCE, eventually
 from snapshots import faults, journal
 from snapshots.holdings import Holdings
 from snapshots.ledger import Ledger
@@ -24,10 +25,13 @@ from snapshots.seeded import SEED, lone_node, scaled
 
 FAULTS = ("kill node", "kill machine", "fill disk")
 ON_DISK = ("create", "fork", "checkpoint")
-PLANS = {"microvm": ((*ON_DISK, "hibernate", "wake"), 100), "namespace": (ON_DISK, 18)}
+PLANS = {"microvm": ((*ON_DISK, "hibernate", "wake"), 100), "namespace": (ON_DISK, 27)}
 
 # As a share of the operation's duration. Some faults come just after the reply.
 LATEST_MOMENT = 1.1
+
+# A start takes its room at once, so a disk that is to fill this early is full beforehand.
+EARLY_MOMENT = 0.2
 
 
 @dataclass
@@ -90,7 +94,7 @@ class Trial:
         self.ledger = Ledger(self.holdings)
         self.ledger.branch([], template=journal.TEMPLATE)
         self.durations = defaultdict(list)
-        self.landed = Counter()  # Faults that came before the reply.
+        self.landed = Counter()  # Faults that came before the reply, and hit no mere bystander.
         self.broke = Counter()  # Those after which the operation did not succeed.
 
     def send(self, call):
@@ -119,15 +123,20 @@ class Trial:
         delay = moment * statistics.median(self.durations[operation][-5:])
 
         with ThreadPoolExecutor(1) as thread:
+            has_struck = threading.Event()
+            if fault == "fill disk" and moment < EARLY_MOMENT:
+                thread.submit(has_struck.wait, PATIENCE)
             pending = thread.submit(self.send, call)
+
             wait([pending], delay)
             self.holdings.jails()
             with self.strike(fault, pending, bystanders, chance) as victim:
-                has_landed = not pending.done()
+                has_landed = not pending.done() and victim not in bystanders
+                has_struck.set()
             reply, seconds = pending.result()
 
         has_succeeded = reply is not None and reply.status < 300
-        print(f"  at {delay:.3f} of {seconds:.3f} s, {victim=}:", reply and reply.body[:300])
+        print(f"  at {delay:.3f} of {seconds:.3f} s, {victim=}:", reply and reply.body[:200])
         self.landed[operation, fault] += has_landed
         self.broke[operation, fault] += not has_succeeded
         if has_succeeded and (fault != "fill disk" or not has_landed):
@@ -230,6 +239,9 @@ def test_nothing_acknowledged_is_lost_and_nothing_leaks(site, home, backend):
     rounds = plan(operations, scaled(count), chance)
 
     with faults.small_disk(home / "data"), lone_node(site, home, backend) as node:
+        if any(one.get("unenforced") for one in node.api.info()["backends"]):
+            pytest.skip("a machine's processes are found by their cgroups, and the node makes none")
+
         trial = Trial(node)
         for operation in operations:
             trial.calibrate(operation, chance)

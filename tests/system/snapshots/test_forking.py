@@ -4,13 +4,14 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 from harness.egress import allowing, set_egress
+from harness.host import jail_folders
 from harness.internet import echo_bytes
 from harness.origins import Listener
 from harness.probes import MIB
 from harness.processes import Session, open_session, start
 from harness.snapshots import seconds_left, stored_folders
 from harness.waiting import eventually
-from snapshots.support import HOST, at_once, each_backend, ids, machine_folders, own_node, reaches
+from snapshots.support import HOST, at_once, each_backend, ids, own_node, reaches
 
 # Prints its port, and echoes on the first connection.
 ECHO_ONCE = r"""
@@ -29,7 +30,7 @@ def test_without_room_for_every_child_there_is_none(site, home, backend):
         parent = node.api.create(backend=backend)
         assert "max_sandboxes" in parent.post("fork", count=3).refused(503, "no_capacity")
         assert ids(node.api.all("sandboxes")) == [parent.id]
-        assert (len(machine_folders(node)), stored_folders(node)) == (1, [])
+        assert (len(jail_folders(node.data_dir)), stored_folders(node)) == (1, [])
 
         replies = at_once(lambda count: parent.post("fork", count=count), [2, 2])
         assert sorted(reply.status for reply in replies) == [201, 503]

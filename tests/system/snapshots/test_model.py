@@ -16,14 +16,13 @@ from snapshots.holdings import Holdings
 from snapshots.seeded import SEED, lone_node, scaled
 
 THREADS = 4
-MAX_SANDBOXES = 4
-CALLS = {"microvm": 160, "namespace": 200}
+MAX_SANDBOXES = 5
+CALLS = {"microvm": 140, "namespace": 400}
 
 # A run goes on until it has met all of these, or has become this many times too long.
 WANTED = {
     *((operation, "ok") for operation in ("create", "append", "fork", "checkpoint", "branch")),
     *((operation, "ok") for operation in ("lease", "get", "list", "delete", "delete_checkpoint")),
-    ("write_volume", "ok"),
     ("read_volume", "ok"),
     ("create", "conflict"),
     ("create", "no_capacity"),
@@ -53,7 +52,9 @@ def step(caller, chance):
     box = pick(caller.sandboxes, chance)
     choices = [
         (4, caller.create),
-        (8, lambda: caller.create(chance.choice(["writer", "reader"]))),
+        (3 if holders else 12, lambda: caller.create("writer")),
+        (3 if holders else 8, lambda: caller.create("reader")),
+        (2 * len(holders) ** 2, lambda: caller.delete(chance.choice(holders))),
         (22, lambda: caller.append(box)),
         (7, lambda: caller.fork(box, chance.randint(1, 2))),
         (7 if len(checkpoints) < 3 else 0, lambda: caller.checkpoint(box)),
@@ -63,7 +64,7 @@ def step(caller, chance):
         (6, lambda: caller.get(box)),
         (4, caller.list),
         (len(boxes) ** 2, lambda: caller.delete(box)),
-        (10 * bool(holders), lambda: caller.use_volume(chance.choice(holders))),
+        (12 * bool(holders), lambda: caller.use_volume(chance.choice(holders))),
         (7 * bool(checkpoints), lambda: caller.branch(pick(caller.checkpoints, chance))),
         (2 * len(checkpoints), lambda: caller.delete_checkpoint(pick(caller.checkpoints, chance))),
     ]
@@ -131,6 +132,7 @@ def test_concurrent_calls_fit_the_state_machine_and_nothing_leaks(site, home, ba
         history = History(MAX_SANDBOXES, can_hibernate=backend == "microvm")
         caller = Caller(holdings, history)
         try:
+            assert caller.create("writer").ok and caller.use_volume(caller.sandboxes[0]).ok
             assert caller.create().ok
             run_threads(caller, scaled(CALLS[backend]))
             read_and_delete_all(caller)

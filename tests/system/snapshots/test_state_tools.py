@@ -124,6 +124,24 @@ def test_a_session_can_neither_see_nor_spoil_what_is_anothers(api, connect):
     theirs.ask("create_template", name="app")
 
 
+def test_a_branch_keeps_its_edits_to_the_files_that_were_copied_in(connect, home):
+    (home / "note").write_text("original")
+    server = connect("--copy", f"{home / 'note'}:/work/note")
+    checkpoint = noted_box(server, "edited").ask("create_checkpoint")["checkpoint_id"]
+
+    assert Box(server, checkpoint=checkpoint).output("cat note") == "edited"
+    assert Box(server).output("cat note") == "original"
+
+
+def test_scripts_in_a_row_take_turns_with_a_writable_volume(api, connect):
+    api.create_volume("data")
+    server = connect("--volume", "data:/data")
+    script = "with open('/data/log', 'a') as log: print(log.tell()); log.write('x')"
+
+    outputs = [success(server.call("execute_python", script=script))["stdout"] for _ in range(3)]
+    assert outputs == ["0\n", "1\n", "2\n"]
+
+
 def test_mistakes_are_errors_that_a_model_can_read(server):
     box = Box(server)
     assert code_of(box.call("hibernate_sandbox")) == "unsupported"

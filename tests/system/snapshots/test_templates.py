@@ -2,10 +2,11 @@
 
 import itertools
 
+from harness.host import jail_folders
 from harness.snapshots import MOST, stored_folders
 from harness.waiting import eventually
 from pool.support import wait_for_stock
-from snapshots.support import at_once, each_backend, ids, machine_folders, own_node
+from snapshots.support import at_once, each_backend, ids, own_node
 
 
 def publish(box, edition):
@@ -102,4 +103,4 @@ def test_fifty_creates_at_once_with_retries_get_one_sandbox_each(site, home):
         assert sorted(ids(node.api.all("sandboxes"))) == sorted(one for _, one in pairs)
 
         node.api.delete("templates", "app").ok(204)
-        eventually(lambda: len(machine_folders(node)) == 50)
+        eventually(lambda: len(jail_folders(node.data_dir)) == 50)

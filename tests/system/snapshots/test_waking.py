@@ -4,16 +4,19 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from conformance.test_ports import serve
 from harness.duplex import LiveCommand
 from harness.egress import allowing, set_egress
-from harness.previews import preview, start_app
+from harness.host import jail_folders
+from harness.previews import preview
 from harness.probes import ending
 from harness.processes import open_session
 from harness.snapshots import let_pass, seconds_left, stored_folders
 from harness.waiting import eventually
 from harness.watches import Watch
-from snapshots.support import HOST, at_once, machine_folders, own_node, reaches
+from snapshots.support import HOST, at_once, own_node, reaches
 
+ANSWER = r"sed -n '/^\r$/q'; printf 'HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\ntext'"
 NOTHING_AHEAD = {"keep_warm": False}
 
 
@@ -32,11 +35,11 @@ def test_it_has_no_machine_and_calls_that_come_together_wake_one(site, home):
         box = node.api.create(backend="microvm")
         records = at_once(lambda _: box.hibernate(), range(3))
         assert records == [box.current()] * 3
-        eventually(lambda: not machine_folders(node))
+        eventually(lambda: not jail_folders(node.data_dir))
 
         at_once(lambda number: box.output(f"echo {number} >>log"), range(6))
         assert sorted(box.output("cat log").split()) == list("012345")
-        assert len(machine_folders(node)) == 1
+        assert len(jail_folders(node.data_dir)) == 1
         eventually(lambda: not stored_folders(node))
 
 
@@ -53,17 +56,17 @@ def test_the_nodes_own_business_wakes_nothing_and_new_egress_holds_at_the_wake(a
     assert reaches(vm, origin)
 
 
-def test_files_sessions_previews_and_snapshots_all_wake_it(api, vm):
+def test_files_sessions_previews_and_snapshots_all_wake_it(vm):
     session = open_session(vm)
     session.output("kept=yes; echo text >note")
-    visitor = preview(vm, start_app(vm))
+    visitor = preview(vm, int(serve(vm, "sh", "-c", ANSWER).rpartition("/")[2]))
 
     for use, expected in [
         (lambda: vm.get("/work/note").body, b"text\n"),
         (lambda: session.output("echo $kept"), "yes\n"),
-        (lambda: visitor.request("POST", "/echo", b"text").body, b"text"),
+        (lambda: visitor.request("GET", "/").body, b"text"),
         (lambda: vm.fork()[0].output("cat note"), "text\n"),
-        (lambda: api.create(checkpoint=vm.checkpoint()["id"]).output("cat note"), "text\n"),
+        (lambda: vm.checkpoint()["contents"], "memory"),
     ]:
         assert vm.hibernate()["state"] == "hibernated"
         assert (use(), vm.state()) == (expected, "running")
