@@ -1,0 +1,3 @@
+module cloche
+
+go 1.25
