@@ -57,8 +57,11 @@ type Frame struct {
 // RunPythonCell runs a cell in the sandbox's interpreter, whose variables and imports last from one
 // cell to the next. Cells take turns. An exception or a timeout is no error: see the result.
 func (s *Sandbox) RunPythonCell(ctx context.Context, cell Cell) (CellResult, error) {
-	// Behind a pointer an empty id is sent too. Without any, the node would make a sandbox.
-	place := fields{"sandbox_id": &s.ID}
+	if s.ID == "" { // The node would make a sandbox.
+		return CellResult{}, newError(ErrInvalidArgument, "the sandbox's id is empty")
+	}
+
+	place := fields{"sandbox_id": s.ID}
 	result, content, err := callTyped[CellResult](ctx, s.client, "run_python_cell", cell, place)
 	result.Content = content
 	return result, err
