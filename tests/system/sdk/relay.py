@@ -35,23 +35,26 @@ class Request:
 
 
 class Relay:
-    """It listens on a free loopback port, or on the Unix socket `path`."""
+    """It holds a free loopback port, or the Unix socket `path`, and listens in a `with` block."""
 
     def __init__(self, node_url, path=None):
         self.node = Api(node_url, token=None)
-        if path is None:
-            self.server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Exchange)
-            self.port = self.server.server_address[1]
-            self.url = f"http://127.0.0.1:{self.port}"
-        else:
-            self.server = socketserver.ThreadingUnixStreamServer(str(path), Exchange)
-            self.url = f"unix:{path}"
-
+        kind, address = (
+            (socketserver.ThreadingTCPServer, ("127.0.0.1", 0))
+            if path is None
+            else (socketserver.ThreadingUnixStreamServer, str(path))
+        )
+        self.server = kind(address, Exchange, bind_and_activate=False)
         self.server.daemon_threads = True
         self.server.relay = self
+        self.server.server_bind()
+
+        self.port = None if path else self.server.server_address[1]
+        self.url = f"unix:{path}" if path else f"http://127.0.0.1:{self.port}"
         self.reset()
 
     def __enter__(self):
+        self.server.server_activate()
         threading.Thread(target=self.server.serve_forever, args=[0.01], daemon=True).start()
         return self
 
@@ -123,7 +126,7 @@ class Exchange(BaseHTTPRequestHandler):
         return self.relay.node.request(self.command, target or self.path, self.asked.body, headers)
 
     def send(self, reply, is_whole=True):
-        """As the node does, it sends JSON with a length and all else in chunks."""
+        """It comes with a length or in chunks, as the node's did."""
         headers, body = unframed(reply.headers), reply.body
         if "Transfer-Encoding" in reply.headers:
             headers["Transfer-Encoding"] = "chunked"

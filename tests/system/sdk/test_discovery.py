@@ -1,7 +1,7 @@
 """How a client with no arguments finds its node, and what it says when there is none."""
 
 import json
-import socket
+import time
 
 import pytest
 from harness.api import Api
@@ -89,17 +89,19 @@ def test_a_url_without_a_scheme_is_shown_the_right_form(client, relay):
     assert error["code"] == "invalid_argument" and "http://" in error["message"]
 
 
-def test_with_no_node_it_names_the_remedy_and_works_once_there_is_one(client, node, home):
-    path = home / "api.sock"
-    with socket.socket(socket.AF_UNIX) as dead:
-        dead.bind(str(path))
-
-    folder = announce(home / "data", f"unix:{path}", node.api.token)
-    with client(OFFLINE, CLOCHE_DATA_DIR=folder) as found:
+def test_with_no_node_it_retries_names_the_remedy_and_works_once_there_is_one(
+    client, node, home, box
+):
+    late = Relay(node.api.url)
+    with client(CLOCHE_DATA_DIR=announce(home / "data", late.url, node.api.token)) as found:
         error = found.fail("getInfo")
         assert error["code"] == "unreachable"
-        assert str(path) in error["message"] and "cloche serve" in error["message"]
+        assert f"127.0.0.1:{late.port}" in error["message"] and "cloche serve" in error["message"]
 
-        path.unlink()
-        with Relay(node.api.url, path):
-            found.call("getInfo")
+        # Nothing was sent, so even a command is tried again, after 0.1 s and 0.2 s.
+        began = time.monotonic()
+        assert found.fail("exec", box, argv=["true"])["code"] == "unreachable"
+        assert time.monotonic() - began >= 0.3
+
+        with late:
+            found.call("exec", box, argv=["true"])
