@@ -11,7 +11,7 @@ import yaml
 
 Schema = dict[str, Any]
 
-PYTHON_TOOLS = "plugins/tools/python/tools.schema.json"
+PYTHON_TOOLS = "api/tools/python.json"
 
 # The SDK takes these apart, and hands on only what they hold.
 ENVELOPES = {
@@ -35,7 +35,7 @@ RENAMED = {"Exception": "CellException", "Process": "ProcessRecord", "Sandbox": 
 WITH_CONTENT = {"CellResult", "ScriptResult"}
 CONTENT = {
     "type": "array",
-    "items": {"$ref": "../../../api/interfaces/tools.json#/$defs/Content"},
+    "items": {"$ref": "../interfaces/tools.json#/$defs/Content"},
     "description": "What a model would be shown: the text, and the images and files.",
 }
 

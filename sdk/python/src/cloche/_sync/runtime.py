@@ -3,7 +3,6 @@
 `_async/runtime.py` gives the same names for asyncio, and says what each is for.
 """
 
-import functools
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -44,8 +43,10 @@ def finish(function: Callable[[], None]) -> None:
 
 def pieces_of(stream: Stream) -> Iterator[bytes]:
     if read := getattr(stream, "read1", None) or getattr(stream, "read", None):
-        return iter(functools.partial(read, PIECE_BYTES), b"")
-    return iter(stream)
+        while piece := read(PIECE_BYTES):
+            yield piece
+    else:
+        yield from stream
 
 
 def feed(consume: Callable[[Callable[[], bytes]], None], read: Callable[[], bytes]) -> None:

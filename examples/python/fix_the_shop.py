@@ -1,0 +1,23 @@
+"""Copies a project in, mends its failing test, and copies the result out."""
+
+import tempfile
+from pathlib import Path
+
+from cloche import Sandbox
+
+PROJECT = Path(__file__).parent.parent / "workbench/project"
+TEST = ["python3", "-B", "-m", "unittest", "tests"]
+
+with Sandbox.create() as box:
+    box.trees.push(PROJECT, "shop")
+    box.exec(["git", "init", "--quiet", "shop"])
+    box.git.add(path="shop")
+    print("before:", box.exec(TEST, cwd="shop").exit_code)
+
+    box.files.replace(r"sum\((item\.cents) for", r"sum(\1 * item.count for", path="shop")
+    print("after:", box.exec(TEST, cwd="shop").exit_code)
+    print("changed:", *(file.path for file in box.git.diff(path="shop").files))
+
+    with tempfile.TemporaryDirectory() as copy:
+        box.trees.pull("shop", copy)
+        print("mended:", "* item.count for" in Path(copy, "basket.py").read_text())
