@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
-project(Cloche VERSION 0.1.0 LANGUAGES C CXX)
+project(Cloche VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Runs untrusted code in microVMs and namespace sandboxes")
 
 option(CLOCHE_TESTS "Build the tests, and make warnings errors" OFF)
 option(CLOCHE_SANITIZE "Use ASan and UBSan, and leave out the static programs" OFF)
@@ -29,6 +30,7 @@ find_library(wslay wslay REQUIRED)
 # The build tree has the shape of an installation: bin/cloche finds the rest in ../lib/cloche.
 set(CLOCHE_SUPPORT_DIR ${PROJECT_BINARY_DIR}/lib/cloche)
 set(CLOCHE_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
+file(GLOB CLOCHE_INTERFACES CONFIGURE_DEPENDS api/interfaces/*.json)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CLOCHE_SUPPORT_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CLOCHE_SUPPORT_DIR})
 
@@ -43,12 +45,14 @@ add_subdirectory(sdk)
 add_subdirectory(core)
 add_subdirectory(guest)
 add_subdirectory(plugins)
+add_subdirectory(contracts)
 
 if(NOT CLOCHE_SANITIZE)
   add_subdirectory(bench)
+  add_subdirectory(packaging)
 endif()
 
 if(CLOCHE_TESTS)
   enable_testing()
-  add_subdirectory(tests/unit)
+  add_subdirectory(tests)
 endif()

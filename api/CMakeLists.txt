@@ -8,7 +8,14 @@ foreach(schema IN LISTS schemas)
   list(APPEND headers ${CLOCHE_GENERATED_DIR}/cloche/api/${name}.h)
 endforeach()
 
+cloche_generate_header(${CMAKE_CURRENT_SOURCE_DIR}/tools/python.json
+                       ${CLOCHE_GENERATED_DIR}/cloche/api/python.h cloche::python)
+list(APPEND headers ${CLOCHE_GENERATED_DIR}/cloche/api/python.h)
+
+configure_file(plugin.h ${CLOCHE_GENERATED_DIR}/cloche/abi/plugin.h COPYONLY)
+
 add_library(cloche-api INTERFACE ${headers})
+target_include_directories(cloche-api INTERFACE include)
 target_link_libraries(cloche-api INTERFACE cloche-json)
 
 # Users link the Protobuf runtime themselves: the guest needs the static one.

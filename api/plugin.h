@@ -1,15 +1,15 @@
-/* The Cloche plugin ABI.
+/* The Cloche plugin ABI, which is installed as <cloche/abi/plugin.h>.
  *
  * A plugin is a shared object that exports one symbol, `cloche_plugin_entry`. Everything that it
  * offers or uses is a call: an interface ("backend/1"), a method, a JSON message and, optionally,
  * descriptors. The interfaces are described in api/interfaces/. The core starts and stops a plugin
  * through one of them, "plugin/1".
  *
- * Threads.  A node has one event loop. Every function and callback below runs on it, and must not
- *           block, unless its comment says otherwise. A plugin that keeps to the loop needs no
- * locks. Memory.   Pointers are borrowed until the function that got them returns. Growth. Structs
- * begin with their size and only gain fields at the end. Errors.   Nothing unwinds across this
- * boundary.
+ * - Threads. A node has one event loop. Every function and callback below runs on it, and must not
+ *   block, unless its comment says otherwise. A plugin that keeps to the loop needs no locks.
+ * - Memory. Pointers are borrowed until the function that got them returns.
+ * - Growth. Structs begin with their size and only gain fields at the end.
+ * - Errors. Nothing unwinds across this boundary.
  */
 #ifndef CLOCHE_API_PLUGIN_H_
 #define CLOCHE_API_PLUGIN_H_

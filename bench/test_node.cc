@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "bench/memory.h"
-#include "cloche/interruption.h"
+#include "sdk/cpp/interruption.h"
 
 namespace cloche::bench {
 namespace {

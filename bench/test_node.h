@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "bench/report.h"
-#include "cloche/local_node.h"
 #include "sdk/cpp/connection.h"
+#include "sdk/cpp/local_node.h"
 
 namespace cloche::bench {
 

@@ -153,8 +153,7 @@ class Transfers {
   Series time_execs_during(std::string name, const std::function<void(Client&)>& transfer) {
     Pipe stop = make_pipe();
     auto load = std::async(std::launch::async, [&] {
-      Client client(node_.address());
-      client.cancel_on(stop.reader.get());
+      Client client = Client(node_.address()).with_cancel_fd(stop.reader.get());
       try {
         while (true) {
           transfer(client);

@@ -2,7 +2,7 @@
 
 Each entry of `$defs` becomes a struct or an enum, and each entry of `methods` a typed constant for
 cloche/call.h. A schema that is itself an object becomes `Config`, with its own text beside it for
-the plugin's descriptor. Each entry of `tools` becomes a definition for libs/tools. So every name,
+the plugin's descriptor. Each entry of `tools` becomes a definition for cloche/tools. So every name,
 default and bound is written once, in the schema.
 """
 
@@ -141,14 +141,14 @@ class Header:
     def enum(self, name: str, schema: Schema) -> list[str]:
         values = schema["enum"]
         return [
-            f"enum class {name} : std::uint8_t {{ {', '.join(map(constant, values))} }};",
+            f"enum class {name} : std::int8_t {{ {', '.join(map(constant, values))} }};",
             f"constexpr std::array<std::string_view, {len(values)}> names_of({name}) {{",
             f"  return {{{', '.join(map(json.dumps, values))}}};",
             "}",
         ]
 
     def tool(self, name: str, tool: Schema) -> str:
-        self.includes.add("libs/tools/definition.h")
+        self.includes.add("cloche/tools/definition.h")
         types = ", ".join(self.type_of(tool[part]) for part in ("input_schema", "output_schema"))
 
         whole = inlined({"name": name, **tool}, self.source, own=True)
@@ -178,7 +178,7 @@ class Header:
             return []
 
         in_sandbox = self.schema.get("in_sandbox", False)
-        self.includes.add("api/sandbox_method.h" if in_sandbox else "cloche/method.h")
+        self.includes.add("cloche/sandbox_method.h" if in_sandbox else "cloche/method.h")
         interface = self.schema["interface"]
         empty = {"$ref": "common.json#/$defs/Empty"}
         lines = [
@@ -192,7 +192,7 @@ class Header:
             types = ", ".join(
                 self.type_of(method.get(part, empty)) for part in ("request", "reply")
             )
-            template = "SandboxMethod" if in_sandbox else "Method"
+            template = "::cloche::SandboxMethod" if in_sandbox else "::cloche::Method"
             passive = ", true" if method.get("passive") else ""
             value = f'{{kInterface, "{name}"{passive}}}'
             lines += ["", *comment(method)]

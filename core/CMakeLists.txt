@@ -14,7 +14,10 @@ target_link_libraries(cloche-loader
 
 add_subdirectory(sandboxes)
 
-add_executable(cloched doctor.cc main.cc node.cc node_service.cc)
-target_link_libraries(cloched PRIVATE cloche-loader cloche-sandboxes)
-target_compile_definitions(cloched PRIVATE CLOCHE_VERSION="${PROJECT_VERSION}")
+add_library(cloche-node STATIC doctor.cc node.cc node_service.cc)
+target_link_libraries(cloche-node PUBLIC cloche-loader PRIVATE cloche-sandboxes)
+target_compile_definitions(cloche-node PRIVATE CLOCHE_VERSION="${PROJECT_VERSION}")
+
+add_executable(cloched main.cc)
+target_link_libraries(cloched PRIVATE cloche-node)
 add_dependencies(cloche-runtime cloched)

@@ -2,7 +2,6 @@
 //
 //   cloched serve|private|plugins|doctor DATA_DIR OVERRIDES_JSON [CONFIG_FILE]
 #include <cstdio>
-#include <cstdlib>
 #include <span>
 
 #include "cloche/environment.h"
@@ -14,7 +13,7 @@ namespace {
 
 constexpr int kExitFailed = 125;
 
-Options read_options(std::span<char*> arguments) {
+void run(std::span<char*> arguments) {
   const std::map<std::string_view, Mode> modes{{"serve", Mode::kServe},
                                                {"private", Mode::kPrivate},
                                                {"plugins", Mode::kPlugins},
@@ -23,17 +22,8 @@ Options read_options(std::span<char*> arguments) {
     throw Error(Code::kInvalidArgument, "start a node with `cloche serve`");
   }
 
-  Options options{
-      .mode = modes.at(arguments[1]),
-      .config_file = arguments.size() > 4 ? arguments[4] : default_config_file(),
-      .data_dir = std::filesystem::absolute(arguments[2]),
-      .overrides = decode<std::map<std::string, RawJson>>(arguments[3]),
-      .admin_token = variable("CLOCHE_TOKEN"),
-  };
-
-  // No program that the node starts has any use for it.
-  ::unsetenv("CLOCHE_TOKEN");
-  return options;
+  const Options options = read_options(modes.at(arguments[1]), arguments.subspan(2));
+  run_node(options, read_config(options.config_file ? options.config_file : default_config_file()));
 }
 
 }  // namespace
@@ -41,7 +31,7 @@ Options read_options(std::span<char*> arguments) {
 
 int main(int argc, char** argv) {
   try {
-    cloche::core::run_node(cloche::core::read_options({argv, static_cast<std::size_t>(argc)}));
+    cloche::core::run({argv, static_cast<std::size_t>(argc)});
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "cloche: %s\n", error.what());

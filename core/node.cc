@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 
 #include "cloche/environment.h"
 #include "cloche/signals.h"
@@ -107,6 +108,9 @@ class Node {
   Task<> serve() {
     instances_.require_no_failure();
     co_await instances_.announce_ready();
+    if (options_->errand) {
+      co_return co_await options_->errand(host_.router());
+    }
 
     if (options_->mode == Mode::kServe) {
       replace_file(folders_.data / kAnnouncementFile, encode(announcement_));
@@ -147,9 +151,21 @@ class Node {
 
 }  // namespace
 
-void run_node(const Options& options) {
-  NodeConfig config = read_config(options.config_file);
+Options read_options(Mode mode, std::span<char*> arguments) {
+  Options options{.mode = mode,
+                  .data_dir = std::filesystem::absolute(arguments[0]),
+                  .overrides = decode<std::map<std::string, RawJson>>(arguments[1]),
+                  .admin_token = variable("CLOCHE_TOKEN")};
+  if (arguments.size() > 2) {
+    options.config_file = arguments[2];
+  }
 
+  // No program that the node starts has any use for it.
+  ::unsetenv("CLOCHE_TOKEN");
+  return options;
+}
+
+void run_node(const Options& options, NodeConfig config) {
   const bool server = options.mode == Mode::kServe;
   const LogLevel level =
       config.core.log_level.value_or(server ? LogLevel::kInfo : LogLevel::kNotice);

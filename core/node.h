@@ -2,12 +2,17 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "cloche/files.h"
 #include "cloche/json.h"
+#include "cloche/task.h"
+#include "core/host/router.h"
+#include "core/loader/config_file.h"
 
 namespace cloche::core {
 
@@ -25,9 +30,15 @@ struct Options {
   Path data_dir;
   std::map<std::string, RawJson> overrides;  // Settings by plugin instance.
   std::optional<std::string> admin_token;
+
+  // With one, the node runs it once it is ready, prints nothing, and ends.
+  std::function<Task<>(const Router&)> errand;
 };
 
+// From DATA_DIR OVERRIDES_JSON [CONFIG_FILE], and the environment.
+Options read_options(Mode mode, std::span<char*> arguments);
+
 // Throws if the node cannot start.
-void run_node(const Options& options);
+void run_node(const Options& options, NodeConfig config);
 
 }  // namespace cloche::core

@@ -6,7 +6,7 @@
 #include <functional>
 #include <memory>
 
-#include "api/plugin.h"
+#include "cloche/abi/plugin.h"
 
 namespace cloche::core {
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "api/plugin.h"
+#include "cloche/abi/plugin.h"
 
 namespace cloche::core {
 

@@ -81,6 +81,7 @@ void Router::complete(cloche_operation call, cloche_status status, const cloche_
     open.mapped().on_reply(open.mapped().context, status, &reply);
   } else {
     Message::take(reply);
+    ++stray_answers_;
     log(CLOCHE_LOG_ERROR, "a plugin answered a call that had already ended");
   }
 }

@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "api/plugin.h"
+#include "cloche/abi/plugin.h"
 #include "core/host/event_loop.h"
 
 namespace cloche::core {
@@ -38,6 +38,9 @@ class Router {
   // False if there is no such call.
   bool cancel(cloche_operation call);
 
+  // How often a plugin has answered a call that had ended.
+  [[nodiscard]] std::int64_t stray_answers() const { return stray_answers_; }
+
  private:
   struct OpenCall {
     const Route* route;
@@ -50,6 +53,7 @@ class Router {
   EventLoop* loop_;
   std::list<Route> routes_;
   std::unordered_map<cloche_operation, OpenCall> open_calls_;
+  std::int64_t stray_answers_ = 0;
 };
 
 }  // namespace cloche::core

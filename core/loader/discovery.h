@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "api/plugin.h"
+#include "cloche/abi/plugin.h"
 #include "cloche/api/node.h"
 #include "core/loader/config_file.h"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "api/plugin.h"
+#include "cloche/abi/plugin.h"
 #include "cloche/files.h"
 
 namespace cloche::core {

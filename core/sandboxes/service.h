@@ -2,8 +2,8 @@
 // request, and is then done here once, whichever transport it came by.
 #pragma once
 
-#include "api/sandbox_method.h"
 #include "cloche/plugin.h"
+#include "cloche/sandbox_method.h"
 #include "core/sandboxes/checkpoints.h"
 #include "core/sandboxes/tokens.h"
 

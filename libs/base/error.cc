@@ -22,8 +22,10 @@ constexpr auto kNames = std::to_array<std::string_view>({
     "internal",
     "no_capacity",
     "cancelled",
+    "unreachable",
+    "timeout",
 });
-static_assert(kNames.size() == static_cast<std::size_t>(Code::kCancelled) + 1);
+static_assert(kNames.size() == static_cast<std::size_t>(Code::kTimeout) + 1);
 
 }  // namespace
 
@@ -32,8 +34,8 @@ std::string_view name_of(Code code) {
 }
 
 Code code_named(std::string_view name) {
-  const auto* found = std::ranges::find(kNames, name);
-  return found == kNames.end() ? Code::kInternal : static_cast<Code>(found - kNames.begin());
+  const auto code = static_cast<Code>(std::ranges::find(kNames, name) - kNames.begin());
+  return code > Code::kCancelled ? Code::kInternal : code;
 }
 
 Error Error::os(int os_error, std::string_view operation, Code code) {

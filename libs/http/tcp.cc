@@ -65,9 +65,22 @@ Fd listen_tcp(const HostPort& address) {
   });
 }
 
-Fd connect_tcp(const HostPort& address) {
-  return first_that_works(address, "connect to ", [](int socket, const addrinfo& place) {
-    return ::connect(socket, place.ai_addr, place.ai_addrlen) == 0;
+Fd connect_tcp(const HostPort& address, const std::function<bool(int)>& await_writable) {
+  return first_that_works(address, "connect to ", [&](int socket, const addrinfo& place) {
+    set_blocking(socket, !await_writable);
+    if (::connect(socket, place.ai_addr, place.ai_addrlen) == 0) {
+      return true;
+    }
+    if (errno != EINPROGRESS) {
+      return false;
+    }
+
+    int error = ETIMEDOUT;
+    if (socklen_t size = sizeof error; await_writable(socket)) {
+      ::getsockopt(socket, SOL_SOCKET, SO_ERROR, &error, &size);
+    }
+    errno = error;
+    return error == 0;
   });
 }
 

@@ -144,8 +144,11 @@ void JsonValue::for_each_member(const Visit& visit) const {
   }
 }
 
-std::size_t JsonValue::one_of(std::span<const std::string_view> names) const {
+std::ptrdiff_t JsonValue::one_of(std::span<const std::string_view> names) const {
   const auto found = std::ranges::find(names, string());
+  if (found == names.end() && unknown_keys_ == UnknownKeys::kTolerateValuesToo) {
+    return kUnknownValue;
+  }
   if (found == names.end()) {
     const std::vector<std::string> known(names.begin(), names.end());
     refuse(concat("cannot be ", quote(string()), "; ", suggest(string(), known)));

@@ -1,10 +1,10 @@
-#include "libs/tools/box.h"
+#include "cloche/tools/box.h"
 
 #include <algorithm>
 
 #include "cloche/concurrency.h"
 #include "cloche/stream.h"
-#include "libs/tools/output.h"
+#include "cloche/tools/output.h"
 
 namespace cloche::tools {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "libs/tools/box.h"
+#include "cloche/tools/box.h"
 
 namespace cloche::tools {
 

@@ -1,4 +1,4 @@
-#include "libs/tools/content.h"
+#include "cloche/tools/content.h"
 
 #include "libs/crypto/crypto.h"
 

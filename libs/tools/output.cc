@@ -1,10 +1,10 @@
-#include "libs/tools/output.h"
+#include "cloche/tools/output.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "cloche/stream.h"
-#include "libs/tools/box.h"
+#include "cloche/tools/box.h"
 
 namespace cloche::tools {
 

@@ -1,4 +1,4 @@
-#include "libs/tools/progress.h"
+#include "cloche/tools/progress.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // What a tool tells a model of the sandboxes that it would get.
 #pragma once
 
-#include "libs/tools/box.h"
+#include "cloche/tools/box.h"
 
 namespace cloche::tools {
 

@@ -1,8 +1,8 @@
-#include "libs/tools/tool_plugin.h"
+#include "cloche/tools/tool_plugin.h"
 
 #include <algorithm>
 
-#include "libs/tools/content.h"
+#include "cloche/tools/content.h"
 
 namespace cloche::tools {
 
@@ -30,8 +30,13 @@ Task<api::ToolResult> ToolPlugin::dispatch(api::ToolCall request, Fds& fds) {
   Run run{.context = std::move(request.context),
           .progress = Progress(sinks.empty() ? Fd() : std::move(sinks[0]))};
 
+  const auto handle = handles_.find(request.name);
+  if (handle == handles_.end()) {
+    throw Error(Code::kNotFound, "this plugin has no tool " + quote(request.name));
+  }
+
   api::ToolResult result =
-      co_await guarded(handles_.at(request.name)(run, request.arguments), run.progress.pass_on());
+      co_await guarded(handle->second(run, request.arguments), run.progress.pass_on());
   run.progress.flush();
   if (result.content.empty()) {
     result.content.push_back(text_content(result.structured.value().text));

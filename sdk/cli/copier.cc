@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "cloche/interruption.h"
 #include "libs/tree/draft.h"
 #include "libs/tree/tar.h"
 #include "sdk/cli/progress_bar.h"
+#include "sdk/cpp/interruption.h"
 
 namespace cloche::cli {
 namespace {
@@ -37,10 +37,12 @@ Fd open_if_stream(const Path& path) {
 // Ctrl-C then unwinds the pull, which takes its draft away.
 class Interruptible {
  public:
-  explicit Interruptible(Client& client) : client_(&client) { client.cancel_on(deferred_.fd()); }
+  explicit Interruptible(Client& client) : client_(&client) {
+    client = client.with_cancel_fd(deferred_.fd());
+  }
   Interruptible(const Interruptible&) = delete;
   Interruptible& operator=(const Interruptible&) = delete;
-  ~Interruptible() { client_->cancel_on(-1); }
+  ~Interruptible() { *client_ = client_->with_cancel_fd(-1); }
 
  private:
   DeferredInterruption deferred_;

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "cloche/local_node.h"
 #include "sdk/cli/egress.h"
 #include "sdk/cli/syntax.h"
+#include "sdk/cpp/local_node.h"
 
 namespace cloche::cli {
 

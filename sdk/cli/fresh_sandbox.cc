@@ -5,10 +5,10 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "cloche/interruption.h"
 #include "cloche/signals.h"
+#include "sdk/cli/commands.h"
 #include "sdk/cli/copier.h"
-#include "sdk/cli/output.h"
+#include "sdk/cpp/interruption.h"
 
 namespace cloche::cli {
 namespace {
@@ -64,11 +64,11 @@ FreshSandbox::FreshSandbox(const SandboxFlags& flags, const ProgramFlags& progra
     flags.check_for_running_node();
     const auto renewed = spec.ttl_seconds ? std::nullopt : std::optional(kLoanTtlSeconds);
     spec.ttl_seconds = spec.ttl_seconds.value_or(kLoanTtlSeconds);
-    client_.emplace(NodeAddress::discover());
+    client_ = connect();
     create(spec);
     loan_.emplace(client().address(), id_, renewed);
   } else {
-    client_.emplace(node_.emplace(flags.private_node("http")).address());
+    client_ = Client(node_.emplace(flags.private_node("http")).address()).with_retries(0);
     create(spec);
   }
 

@@ -36,7 +36,7 @@ void Link::exchange(const pollfd& state) {
   if (size > 0) {
     feed({buffer_.data(), static_cast<std::size_t>(size)});
   } else if (size == 0 || errno != EAGAIN) {
-    throw Error(Code::kInternal, "the connection to the node was lost");
+    throw Error(Code::kUnreachable, "the connection to the node was lost");
   }
 }
 

@@ -20,6 +20,9 @@ void add_commands(Syntax& root) {
   add_tool_command(root);
   add_mcp_command(root);
   add_node_commands(root);
+  add_plugin_commands(root);
+  add_completion_command(root);
+  add_manual_command(root);
 }
 
 }  // namespace

@@ -82,7 +82,7 @@ struct Port {
     try {
       require_running(client.get(id));
     } catch (const Error& error) {
-      if (error.code() != Code::kInternal) {
+      if (error.code() != Code::kUnreachable) {
         throw;
       }
     }

@@ -41,10 +41,10 @@ api::Process follow_log(Client& client, const std::string& id, const api::Attach
       ended = event.process;
     });
     if (!ended) {
-      throw Error(Code::kInternal, "the node ended the stream early");
+      throw Error(Code::kUnreachable, "the node ended the stream early");
     }
   } catch (const Error& error) {
-    if (!offset || error.code() != Code::kInternal) {
+    if (!offset || (error.code() != Code::kUnreachable && error.code() != Code::kInternal)) {
       throw;
     }
     throw Error(error.code(), concat(error.what(), "; go on with --offset ", *offset));

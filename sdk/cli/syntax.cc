@@ -62,10 +62,28 @@ CLI::App& named_command(CLI::App& root, std::span<char*> arguments) {
   return *command;
 }
 
+bool is_listed(const CLI::App* command) {
+  return !command->get_group().empty();
+}
+
+Outline::Parameter describe(const CLI::Option& option) {
+  Outline::Parameter parameter{
+      .value = option.get_expected_max() > 0 ? option.get_type_name() : "",
+      .description = option.get_description(),
+      .is_required = option.get_required(),
+      .repeats = option.get_multi_option_policy() == CLI::MultiOptionPolicy::TakeAll};
+
+  const std::string names = option.get_name(true, !option.get_positional());
+  for (const std::string_view name : split(names, ",")) {
+    parameter.names.emplace_back(name);
+  }
+  return parameter;
+}
+
 // For a group that was given none of its commands.
 void refuse_unknown_command(const CLI::App& group) {
   std::vector<std::string> names;
-  for (const CLI::App* command : group.get_subcommands(nullptr)) {
+  for (const CLI::App* command : group.get_subcommands(is_listed)) {
     names.push_back(command->get_name());
   }
   if (const std::vector<std::string> rest = group.remaining(); !rest.empty()) {
@@ -155,6 +173,32 @@ void Syntax::optional_argument(const char* name, Value value, const char* descri
 
 void Syntax::footer(const char* text) {
   app_->footer(text);
+}
+
+void Syntax::hide() {
+  app_->group("");
+}
+
+Outline Syntax::outline() const {
+  const CLI::App* root = app_;
+  while (root->get_parent() != nullptr) {
+    root = root->get_parent();
+  }
+  return outline_of(*root);
+}
+
+Outline Syntax::outline_of(const CLI::App& command) const {
+  Outline outline{.name = command.get_name(),
+                  .description = command.get_description(),
+                  .footer = command.get_footer(),
+                  .takes_workload = (*table_)[&command].workload != nullptr};
+  for (const CLI::Option* option : command.get_options()) {
+    (option->get_positional() ? outline.arguments : outline.flags).push_back(describe(*option));
+  }
+  for (const CLI::App* inner : command.get_subcommands(is_listed)) {
+    outline.commands.push_back(outline_of(*inner));
+  }
+  return outline;
 }
 
 void Syntax::defaults_to(const char* name) {

@@ -25,6 +25,25 @@ inline constexpr int kExitUsage = 2;
 // For commands whose other codes are the workload's.
 inline constexpr int kExitClocheFailed = 125;
 
+// A command as it was declared, for completion and the manual.
+struct Outline {
+  struct Parameter {
+    std::vector<std::string> names;  // Those of a flag have their dashes.
+    std::string value;               // What a flag takes, if anything.
+    std::string description;
+    bool is_required = false;
+    bool repeats = false;
+  };
+
+  std::string name;
+  std::string description;
+  std::string footer;
+  std::vector<Parameter> flags;
+  std::vector<Parameter> arguments;
+  bool takes_workload = false;
+  std::vector<Outline> commands;
+};
+
 class Syntax {
  public:
   // A list is a flag that repeats, or all the remaining arguments.
@@ -50,6 +69,12 @@ class Syntax {
   void optional_argument(const char* name, Value value, const char* description);
   void footer(const char* text);
 
+  // Leaves a command that only programs use out of the help.
+  void hide();
+
+  // Of the whole program. Call it when a command runs, and all have been declared.
+  [[nodiscard]] Outline outline() const;
+
   // For a group: the command that is meant when its first word is none of its commands.
   void defaults_to(const char* name);
 
@@ -71,6 +96,7 @@ class Syntax {
 
   Syntax(CLI::App& app, Table& table) : app_(&app), table_(&table) {}
   void on_run(std::function<int()> run);
+  [[nodiscard]] Outline outline_of(const CLI::App& command) const;
 
   CLI::App* app_;
   Table* table_;

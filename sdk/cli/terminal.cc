@@ -10,12 +10,12 @@
 #include <csignal>
 
 #include "cloche/environment.h"
-#include "cloche/interruption.h"
 #include "cloche/signals.h"
 #include "sdk/cli/commands.h"
 #include "sdk/cli/escape.h"
 #include "sdk/cli/link.h"
 #include "sdk/cli/streams.h"
+#include "sdk/cpp/interruption.h"
 
 namespace cloche::cli {
 namespace {

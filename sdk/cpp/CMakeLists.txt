@@ -1,5 +1,11 @@
 add_library(cloche-client STATIC
-  client.cc connection.cc discovery.cc interruption.cc local_node.cc node_url.cc route_call.cc
-  stored.cc)
+  client.cc connection.cc connections.cc discovery.cc node_url.cc patience.cc route_call.cc
+  sandbox.cc stored.cc streams.cc tools.cc)
 target_include_directories(cloche-client PUBLIC include)
-target_link_libraries(cloche-client PUBLIC cloche-api PRIVATE cloche-crypto cloche-http)
+target_link_libraries(cloche-client
+  PUBLIC cloche-api
+  PRIVATE cloche-crypto cloche-http cloche-tree LibArchive::LibArchive)
+
+# For our own programs that start a node. It is not installed.
+add_library(cloche-local-node STATIC interruption.cc local_node.cc)
+target_link_libraries(cloche-local-node PUBLIC cloche-client)

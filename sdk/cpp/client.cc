@@ -1,21 +1,12 @@
 #include "cloche/client.h"
 
-#include "api/mcp_stream.h"
 #include "cloche/random.h"
 #include "libs/crypto/crypto.h"
 #include "libs/http/target.h"
-#include "sdk/cpp/connection.h"
+#include "sdk/cpp/connections.h"
 
 namespace cloche {
 namespace {
-
-std::string selecting(const Labels& labels) {
-  std::string target = "/v1/sandboxes?";
-  for (const auto& [name, value] : labels) {
-    target += concat("label=", http::percent_encode(concat(name, "=", value)), "&");
-  }
-  return target;
-}
 
 // Leaves out heartbeats.
 Consumer by_lines(const Sink& take) {
@@ -34,43 +25,77 @@ Consumer by_lines(const Sink& take) {
   };
 }
 
-}  // namespace
-
-Client::Client(NodeAddress address)
-    : connection_(std::make_unique<ClientConnection>(std::move(address))) {}
-Client::Client(Client&&) noexcept = default;
-Client& Client::operator=(Client&&) noexcept = default;
-Client::~Client() = default;
-
-const NodeAddress& Client::address() const {
-  return connection_->address();
+template <class Value>
+Client changed(const Client& client, Value ClientOptions::* option,
+               std::type_identity_t<Value> value) {
+  ClientOptions options = client.options();
+  options.*option = std::move(value);
+  return client.with_options(std::move(options));
 }
 
-void Client::cancel_on(int fd) {
-  connection_->cancel_on(fd);
+}  // namespace
+
+Client::Client(NodeAddress address, ClientOptions options)
+    : connections_(std::make_shared<Connections>(std::move(address))),
+      options_(std::move(options)) {}
+
+const NodeAddress& Client::address() const {
+  return connections_->address();
+}
+
+Client Client::with_options(ClientOptions options) const {
+  Client copy = *this;
+  copy.options_ = std::move(options);
+  return copy;
+}
+
+Client Client::with_retries(int retries) const {
+  return changed(*this, &ClientOptions::retries, retries);
+}
+
+Client Client::with_timeout(std::chrono::duration<double> timeout) const {
+  return changed(*this, &ClientOptions::timeout, timeout);
+}
+
+Client Client::with_stop(std::stop_token stop) const {
+  return changed(*this, &ClientOptions::stop, std::move(stop));
+}
+
+Client Client::with_cancel_fd(int fd) const {
+  return changed(*this, &ClientOptions::cancel_fd, fd);
 }
 
 void Client::check_health() {
-  connection_->request("GET", "/healthz");
+  send("GET", "/healthz");
 }
 
 api::Info Client::info() {
-  return decode<api::Info>(connection_->request("GET", "/v1/info"));
+  return read<api::Info>(send("GET", "/v1/info"));
 }
 
-api::Sandbox Client::create(const api::SandboxSpec& spec) {
-  return decode<api::Sandbox>(connection_->request("POST", "/v1/sandboxes", encode(spec)));
+api::Sandbox Client::create(const api::SandboxSpec& spec,
+                            std::optional<std::string> idempotency_key) {
+  http::Fields fields;
+  if (idempotency_key || options_.retries > 0) {
+    fields.emplace_back("Idempotency-Key", idempotency_key.value_or(random_name()));
+  }
+
+  std::string reply;
+  connections_->use(options_, Repeat::kSafe, [&](ClientConnection& connection) {
+    reply = connection.request("POST", "/v1/sandboxes", encode(spec), fields);
+  });
+  return read<api::Sandbox>(reply);
 }
 
 api::Sandbox Client::get(std::string_view id) {
-  return decode<api::Sandbox>(connection_->request("GET", sandbox_target(id)));
+  return read<api::Sandbox>(send("GET", sandbox_target(id)));
 }
 
 std::vector<api::Sandbox> Client::list(const Labels& labels) {
   std::vector<api::Sandbox> all;
   for (std::optional<std::string> cursor = "0"; cursor;) {
-    const auto page = decode<api::SandboxPage>(connection_->request(
-        "GET", concat(selecting(labels), "cursor=", http::percent_encode(*cursor))));
+    const auto page = read<api::SandboxPage>(send(
+        "GET", concat(selecting("sandboxes", labels), "cursor=", http::percent_encode(*cursor))));
     all.insert(all.end(), page.sandboxes.begin(), page.sandboxes.end());
     cursor = page.next_cursor;
   }
@@ -78,45 +103,38 @@ std::vector<api::Sandbox> Client::list(const Labels& labels) {
 }
 
 api::Sandbox Client::lease(std::string_view id, double ttl_seconds) {
-  return decode<api::Sandbox>(connection_->request("POST", sandbox_target(id, "/lease"),
-                                                   encode(api::Lease{.ttl_seconds = ttl_seconds})));
+  const api::Lease lease{.ttl_seconds = ttl_seconds};
+  return read<api::Sandbox>(send("POST", sandbox_target(id, "/lease"), encode(lease)));
 }
 
 void Client::remove(std::string_view id) {
-  connection_->request("DELETE", sandbox_target(id));
+  bool may_be_done = false;
+  connections_->use(options_, Repeat::kSafe, [&](ClientConnection& connection) {
+    try {
+      connection.request("DELETE", sandbox_target(id));
+    } catch (const Error& error) {
+      if (error.code() != Code::kNotFound || !may_be_done) {
+        may_be_done = may_be_done || connection.progress() == Progress::kSent;
+        throw;
+      }
+    }
+  });
 }
 
 std::vector<std::string> Client::remove_selected(const Labels& labels) {
-  return decode<api::Deleted>(connection_->request("DELETE", selecting(labels))).deleted;
+  return read<api::Deleted>(send("DELETE", selecting("sandboxes", labels))).deleted;
 }
 
 api::EgressStatus Client::egress(std::string_view id) {
-  return decode<api::EgressStatus>(connection_->request("GET", sandbox_target(id, "/egress")));
+  return read<api::EgressStatus>(send("GET", sandbox_target(id, "/egress")));
 }
 
 api::EgressStatus Client::set_egress(std::string_view id, const api::Egress& egress) {
-  return decode<api::EgressStatus>(
-      connection_->request("PUT", sandbox_target(id, "/egress"), encode(egress)));
+  return read<api::EgressStatus>(send("PUT", sandbox_target(id, "/egress"), encode(egress)));
 }
 
 api::Preview Client::preview(std::string_view id, const api::PreviewSpec& spec) {
-  return decode<api::Preview>(
-      connection_->request("POST", sandbox_target(id, "/previews"), encode(spec)));
-}
-
-std::vector<api::Tool> Client::tools() {
-  return decode<api::Tools>(connection_->request("GET", "/v1/tools")).tools;
-}
-
-api::ToolResult Client::call_tool(std::string_view name, std::string_view arguments) {
-  return decode<api::ToolResult>(
-      connection_->request("POST", "/v1/tools/" + http::percent_encode(name), arguments));
-}
-
-Upgraded Client::open_mcp_stream(const api::ToolSessionSettings& settings) {
-  return connection_->upgrade(
-      api::mcp_stream::kPath,
-      {{"Upgrade", "tcp"}, {api::mcp_stream::kSettingsHeader, to_base64(encode(settings))}});
+  return read<api::Preview>(send("POST", sandbox_target(id, "/previews"), encode(spec)));
 }
 
 api::CommandResult Client::exec(std::string_view id, const api::Command& command) {
@@ -136,50 +154,54 @@ api::CommandResult Client::exec(std::string_view id, const api::Command& command
   };
 
   const RouteCall call(id, api::routes::kExec, command);
-  connection_->converse(call.target + "/stream", call.body + "\n", streams.input, by_lines(take));
+  connections_->use(options_, Repeat::kUnsafe, [&](ClientConnection& connection) {
+    connection.converse(call.target + "/stream", call.body + "\n", streams.input, by_lines(take));
+  });
   if (!result) {
-    throw Error(Code::kInternal, "the node ended the stream without a result");
+    throw Error(Code::kUnreachable, "the node ended the stream without a result");
   }
   return *result;
 }
 
-std::string Client::send(const RouteCall& call) {
-  const std::string reply = connection_->request(call.verb, call.target, call.body);
-  return reply.empty() ? "{}" : reply;
+std::string Client::send(std::string_view verb, std::string_view target, std::string_view body) {
+  std::string reply;
+  connections_->use(
+      options_, verb == "GET" ? Repeat::kSafe : Repeat::kUnsafe,
+      [&](ClientConnection& connection) { reply = connection.request(verb, target, body); });
+  return reply;
 }
 
 std::string Client::send(const RouteCall& call, const Producer& produce) {
-  return connection_->upload(call.verb, call.target, produce);
+  std::string reply;
+  connections_->use(options_, Repeat::kUnsafe, [&](ClientConnection& connection) {
+    reply = connection.upload(call.verb, call.target, produce);
+  });
+  return reply;
 }
 
 void Client::receive(const RouteCall& call, const Consumer& consume) {
-  connection_->download(call.target, consume);
+  connections_->use(options_, Repeat::kSafe, [&](ClientConnection& connection) {
+    connection.download(call.target, consume);
+  });
 }
 
 void Client::receive_lines(const RouteCall& call, const Sink& take) {
-  connection_->download(call.target, by_lines(take));
+  receive(call, by_lines(take));
 }
 
 Upgraded Client::switch_to(const RouteCall& call, Protocol protocol) {
-  if (protocol == Protocol::kTcp) {
-    return connection_->upgrade(call.target, {{"Upgrade", "tcp"}});
+  http::Fields fields{{"Upgrade", "tcp"}};
+  if (protocol == Protocol::kWebSocket) {
+    fields = {{"Upgrade", "websocket"},
+              {"Sec-WebSocket-Version", "13"},
+              {"Sec-WebSocket-Key", to_base64(random_bytes(16))}};
   }
-  return connection_->upgrade(call.target, {{"Upgrade", "websocket"},
-                                            {"Sec-WebSocket-Version", "13"},
-                                            {"Sec-WebSocket-Key", to_base64(random_bytes(16))}});
-}
 
-void pour(int fd, const Sink& sink) {
-  std::string buffer(kBulkChunkSize, '\0');
-  while (const std::size_t size = read_blocking(fd, buffer)) {
-    sink({buffer.data(), size});
-  }
-}
-
-void deliver_output(const std::optional<std::string>& base64, const Sink& sink) {
-  if (base64 && sink) {
-    sink(from_base64(*base64));
-  }
+  Upgraded stream;
+  connections_->use(options_, Repeat::kSafe, [&](ClientConnection& connection) {
+    stream = connection.upgrade(call.target, fields);
+  });
+  return stream;
 }
 
 }  // namespace cloche

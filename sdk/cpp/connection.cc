@@ -13,16 +13,18 @@ namespace cloche {
 namespace {
 
 constexpr int kFirstRefusal = 300;
+constexpr auto kConnectTimeout = std::chrono::seconds(10);
 
 [[noreturn]] void throw_refusal(int status, std::string_view body) {
   api::Failure failure;
   try {
     failure = decode<api::ErrorBody>(body).error;
   } catch (const Error&) {
+    failure.code = name_of(Code::kInternal);
     failure.message =
         concat("the server answered ", status, " with ", quote(body), "; is it a Cloche node?");
   }
-  throw Error(code_named(failure.code), failure.message);
+  throw NodeError(failure);
 }
 
 // Between requests, anything to read means that the node has hung up.
@@ -33,9 +35,16 @@ bool has_hung_up(const Fd& socket) {
 
 }  // namespace
 
+void ClientConnection::prepare(const Patience& patience) {
+  patience_ = &patience;
+  progress_ = Progress::kUnsent;
+  retry_after_.reset();
+}
+
 std::string ClientConnection::request(std::string_view method, std::string_view target,
-                                      std::string_view body) {
-  begin(method, target, body.size(), {{"Content-Type", "application/json"}});
+                                      std::string_view body, http::Fields fields) {
+  fields.emplace_back("Content-Type", "application/json");
+  begin(method, target, body.size(), std::move(fields));
   unsent_ += body;
   await_acceptance();
   return read_body();
@@ -44,12 +53,12 @@ std::string ClientConnection::request(std::string_view method, std::string_view 
 std::string ClientConnection::upload(std::string_view method, std::string_view target,
                                      const Producer& produce) {
   begin(method, target, std::nullopt, {{"Content-Type", "application/octet-stream"}});
-  try {
-    produce([this](std::string_view bytes) { send_chunk(bytes); });
-  } catch (...) {
-    socket_.close();
-    throw;
-  }
+  progress_ = Progress::kStreaming;
+  produce([this](std::string_view bytes) {
+    for (std::size_t start = 0; start < bytes.size(); start += kBulkChunkSize) {
+      send_chunk(bytes.substr(start, kBulkChunkSize));
+    }
+  });
   unsent_ += http::format_chunk("");
   await_acceptance();
   return read_body();
@@ -66,6 +75,8 @@ void ClientConnection::converse(std::string_view target, std::string_view openin
   unsent_ += http::format_chunk(opening);
   if (input < 0) {
     unsent_ += http::format_chunk("");
+  } else {
+    progress_ = Progress::kStreaming;
   }
   input_ = input;
   consume_body(consume);
@@ -82,6 +93,7 @@ Upgraded ClientConnection::upgrade(std::string_view target, http::Fields fields)
 
 void ClientConnection::begin(std::string_view method, std::string_view target,
                              std::optional<std::size_t> length, http::Fields fields) {
+  patience_->wait({}, Patience::Seconds::zero());
   if (!std::exchange(reusable_, false) || has_hung_up(socket_)) {
     connect();
   }
@@ -90,18 +102,33 @@ void ClientConnection::begin(std::string_view method, std::string_view target,
   fields.emplace_back("Host", url.tcp ? http::to_string(*url.tcp) : "cloche");
   fields.emplace_back("Authorization", "Bearer " + address_.token);
 
+  for (const auto& [name, value] : fields) {
+    if (value != printable(value)) {
+      throw Error(Code::kInvalidArgument, concat("the ", name, " header has a control character"));
+    }
+  }
+
   unsent_ = http::format_head(concat(method, " ", target, " HTTP/1.1"), fields, length);
+  progress_ = Progress::kSent;
   input_ = -1;
   parser_.begin_message();
 }
 
 void ClientConnection::connect() {
   const NodeUrl url = parse_node_url(address_.url);
+  const auto await_writable = [this](int socket) {
+    pollfd state{.fd = socket, .events = POLLOUT};
+    return patience_->wait({&state, 1}, kConnectTimeout);
+  };
+
   try {
-    socket_ = url.tcp ? http::connect_tcp(*url.tcp) : connect_unix(url.path);
+    socket_ = url.tcp ? http::connect_tcp(*url.tcp, await_writable) : connect_unix(url.path);
   } catch (const Error& error) {
+    if (error.code() == Code::kCancelled || error.code() == Code::kTimeout) {
+      throw;
+    }
     throw Error(
-        Code::kInternal,
+        Code::kUnreachable,
         concat(
             error.what(),
             "; start a node with `cloche serve`, or point CLOCHE_URL or CLOCHE_DATA_DIR at one"));
@@ -111,17 +138,13 @@ void ClientConnection::connect() {
 
 // Only what the socket does not take at once is copied.
 void ClientConnection::send_chunk(std::string_view bytes) {
-  if (bytes.empty()) {
-    return;
-  }
-
   unsent_ += http::chunk_header(bytes.size());
   Parts parts{unsent_, bytes, "\r\n"};
   write_parts(socket_.get(), parts);
   unsent_ = concat(parts[0], parts[1], parts[2]);
 
   do {
-    transfer(unsent_.empty() ? 0 : -1);
+    transfer(unsent_.empty() ? Patience::Seconds::zero() : Patience::Seconds::max());
     if (parser_.head() != nullptr) {
       await_acceptance();
       throw Error(Code::kInternal, "the node answered before the upload had ended");
@@ -136,7 +159,15 @@ const http::Head& ClientConnection::await_acceptance() {
     transfer();
   }
   if (head->status >= kFirstRefusal) {
-    throw_refusal(head->status, read_body());
+    if (const auto delay = parse_integer(head->field("retry-after").value_or(""))) {
+      retry_after_ = std::chrono::seconds(*delay);
+    }
+    const int status = head->status;
+    const std::string body = read_body();
+
+    // The rest of a streamed request will never follow.
+    reusable_ = reusable_ && progress_ != Progress::kStreaming;
+    throw_refusal(status, body);
   }
   return *head;
 }
@@ -162,32 +193,19 @@ std::string ClientConnection::read_body() {
   return body;
 }
 
-// Hanging up is what tells the node to stop.
 void ClientConnection::consume_body(const Consumer& consume) {
-  try {
-    await_acceptance();
-    consume([this] { return next_piece(); });
-  } catch (...) {
-    reusable_ = false;
-    socket_.close();
-    throw;
-  }
-  if (!reusable_) {
-    socket_.close();
-  }
+  await_acceptance();
+  progress_ = Progress::kStreaming;
+  consume([this] { return next_piece(); });
 }
 
 // Waits until something can move, and moves it.
-void ClientConnection::transfer(int patience_ms) {
-  std::array<pollfd, 3> events{{
+void ClientConnection::transfer(Patience::Seconds longest) {
+  std::array<pollfd, 2> events{{
       {.fd = socket_.get(), .events = static_cast<short>(POLLIN | (unsent_.empty() ? 0 : POLLOUT))},
       {.fd = unsent_.empty() ? input_ : -1, .events = POLLIN},
-      {.fd = cancel_, .events = POLLIN},
   }};
-  ::poll(events.data(), events.size(), patience_ms);
-  if (events[2].revents != 0) {
-    throw Error(Code::kCancelled, "the call was cancelled");
-  }
+  patience_->wait(events, longest);
 
   if (events[1].revents != 0) {
     std::string chunk(kChunkSize, '\0');
@@ -218,8 +236,8 @@ void ClientConnection::receive_some() {
   if (size > 0) {
     parser_.filled(size);
   } else if (size == 0 || errno != EAGAIN) {
-    throw Error(Code::kInternal, concat("the node at ", address_.url,
-                                        " closed the connection before it had answered"));
+    throw Error(Code::kUnreachable, concat("the node at ", address_.url,
+                                           " closed the connection before it had answered"));
   }
 }
 

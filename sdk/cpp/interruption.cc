@@ -1,4 +1,4 @@
-#include "cloche/interruption.h"
+#include "sdk/cpp/interruption.h"
 
 #include <poll.h>
 #include <unistd.h>

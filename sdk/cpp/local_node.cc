@@ -1,4 +1,4 @@
-#include "cloche/local_node.h"
+#include "sdk/cpp/local_node.h"
 
 #include <unistd.h>
 
@@ -26,6 +26,10 @@ std::vector<std::string> environment_with_token(const std::string& token) {
 
 std::vector<std::string> NodeCommand::argv(const Path& data_dir) const {
   std::vector<std::string> arguments{support_dir / "cloched", mode, data_dir, encode(overrides)};
+  if (plugin_on_trial) {
+    arguments[0] = support_dir / "cloche-check";
+    arguments[1] = *plugin_on_trial;
+  }
   if (config_file) {
     arguments.push_back(*config_file);
   }
@@ -75,10 +79,12 @@ NodeAddress LocalNode::address() const {
 }
 
 int LocalNode::stop() {
-  ::kill(pid(), SIGTERM);
-  const int status = process_->wait();
-  remove_tree(folder_);
-  return status;
+  if (!status_) {
+    ::kill(pid(), SIGTERM);
+    status_ = process_->wait();
+    remove_tree(folder_);
+  }
+  return *status_;
 }
 
 }  // namespace cloche

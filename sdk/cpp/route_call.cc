@@ -1,4 +1,4 @@
-#include "cloche/route_call.h"
+#include "cloche/client/route_call.h"
 
 #include "cloche/error.h"
 #include "libs/http/target.h"
@@ -41,6 +41,18 @@ void RouteCall::aim(std::string_view id, std::string_view path, bool with_query)
 
 std::string sandbox_target(std::string_view id, std::string_view rest) {
   return concat("/v1/sandboxes/", segment(id, "sandbox's id"), rest);
+}
+
+std::string named_target(std::string_view kind, std::string_view name) {
+  return concat("/v1/", kind, "/", segment(name, "name"));
+}
+
+std::string selecting(std::string_view kind, const std::map<std::string, std::string>& labels) {
+  std::string target = concat("/v1/", kind, "?");
+  for (const auto& [name, value] : labels) {
+    target += concat("label=", http::percent_encode(concat(name, "=", value)), "&");
+  }
+  return target;
 }
 
 }  // namespace cloche

@@ -1,63 +1,65 @@
 // The client's calls for forks, checkpoints, templates and volumes.
 #include "cloche/client.h"
 #include "libs/http/target.h"
-#include "sdk/cpp/connection.h"
 
 namespace cloche {
-namespace {
-
-std::string named(std::string_view kind, std::string_view name) {
-  return concat("/v1/", kind, "/", http::percent_encode(name));
-}
-
-}  // namespace
 
 api::Fork Client::fork(std::string_view id, const api::ForkSpec& spec) {
-  return decode<api::Fork>(connection_->request("POST", sandbox_target(id, "/fork"), encode(spec)));
+  return read<api::Fork>(send("POST", sandbox_target(id, "/fork"), encode(spec)));
 }
 
 api::Sandbox Client::hibernate(std::string_view id) {
-  return decode<api::Sandbox>(connection_->request("POST", sandbox_target(id, "/hibernate")));
+  return read<api::Sandbox>(send("POST", sandbox_target(id, "/hibernate")));
 }
 
 api::Checkpoint Client::create_checkpoint(std::string_view id, const api::CheckpointSpec& spec) {
-  return decode<api::Checkpoint>(
-      connection_->request("POST", sandbox_target(id, "/checkpoints"), encode(spec)));
+  return read<api::Checkpoint>(send("POST", sandbox_target(id, "/checkpoints"), encode(spec)));
 }
 
-std::vector<api::Checkpoint> Client::checkpoints(const std::optional<std::string>& sandbox_id) {
-  const std::string query = sandbox_id ? "?sandbox_id=" + http::percent_encode(*sandbox_id) : "";
-  return decode<api::Checkpoints>(connection_->request("GET", "/v1/checkpoints" + query))
-      .checkpoints;
+api::Checkpoint Client::get_checkpoint(std::string_view name) {
+  return read<api::Checkpoint>(send("GET", named_target("checkpoints", name)));
+}
+
+std::vector<api::Checkpoint> Client::checkpoints(const std::optional<std::string>& sandbox_id,
+                                                 const Labels& labels) {
+  const std::string of_one = sandbox_id ? "sandbox_id=" + http::percent_encode(*sandbox_id) : "";
+  return read<api::Checkpoints>(send("GET", selecting("checkpoints", labels) + of_one)).checkpoints;
 }
 
 void Client::remove_checkpoint(std::string_view name) {
-  connection_->request("DELETE", named("checkpoints", name));
+  send("DELETE", named_target("checkpoints", name));
 }
 
 api::Checkpoint Client::create_template(std::string_view id, const api::TemplateSpec& spec) {
-  return decode<api::Checkpoint>(
-      connection_->request("POST", sandbox_target(id, "/templates"), encode(spec)));
+  return read<api::Checkpoint>(send("POST", sandbox_target(id, "/templates"), encode(spec)));
+}
+
+api::Checkpoint Client::get_template(std::string_view name) {
+  return read<api::Checkpoint>(send("GET", named_target("templates", name)));
 }
 
 std::vector<api::Checkpoint> Client::templates() {
-  return decode<api::Templates>(connection_->request("GET", "/v1/templates")).templates;
+  return read<api::Templates>(send("GET", "/v1/templates")).templates;
 }
 
 void Client::remove_template(std::string_view name) {
-  connection_->request("DELETE", named("templates", name));
+  send("DELETE", named_target("templates", name));
 }
 
 api::Volume Client::create_volume(const api::VolumeSpec& spec) {
-  return decode<api::Volume>(connection_->request("POST", "/v1/volumes", encode(spec)));
+  return read<api::Volume>(send("POST", "/v1/volumes", encode(spec)));
+}
+
+api::Volume Client::get_volume(std::string_view name) {
+  return read<api::Volume>(send("GET", named_target("volumes", name)));
 }
 
 std::vector<api::Volume> Client::volumes() {
-  return decode<api::Volumes>(connection_->request("GET", "/v1/volumes")).volumes;
+  return read<api::Volumes>(send("GET", "/v1/volumes")).volumes;
 }
 
 void Client::remove_volume(std::string_view name) {
-  connection_->request("DELETE", named("volumes", name));
+  send("DELETE", named_target("volumes", name));
 }
 
 }  // namespace cloche

@@ -1,4 +1,5 @@
 add_library(cloche-plugin STATIC
-  cache.cc call.cc concurrency.cc host.cc plugin.cc program.cc stream.cc wait.cc)
+  backend_wrapper.cc cache.cc call.cc concurrency.cc host.cc plugin.cc program.cc stream.cc wait.cc)
 target_include_directories(cloche-plugin PUBLIC include)
 target_link_libraries(cloche-plugin PUBLIC cloche-api)
+add_library(Cloche::plugin ALIAS cloche-plugin)

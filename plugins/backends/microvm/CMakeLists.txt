@@ -9,8 +9,7 @@ cloche_add_plugin(microvm
     accelerator.cc capture.cc golden.cc host_identity.cc kernel.cc microvm.cc origin.cc
     snapshots.cc starts.cc vm_files.cc qemu/control.cc qemu/driver.cc qemu/qmp.cc
   LIBRARIES cloche-crypto cloche-jails cloche-vm-parts
-  CONFIG_NAMESPACE cloche::microvm)
-cloche_add_schema(cloche-plugin-microvm qemu/qmp cloche::microvm)
+  SCHEMAS config qemu/qmp NAMESPACE cloche::microvm)
 
 if(NOT CLOCHE_SANITIZE)
   add_library(cloche-qemu-shim MODULE qemu/private_memory.c)

@@ -1,4 +1,4 @@
 cloche_add_plugin(pool
   SOURCES maker.cc pool.cc shelf.cc
   LIBRARIES cloche-crypto
-  CONFIG_NAMESPACE cloche::pool)
+  SCHEMAS config NAMESPACE cloche::pool)

@@ -1,1 +1,1 @@
-cloche_add_plugin(collector SOURCES collection.cc collector.cc CONFIG_NAMESPACE cloche::collector)
+cloche_add_plugin(collector SOURCES collection.cc collector.cc SCHEMAS config NAMESPACE cloche::collector)

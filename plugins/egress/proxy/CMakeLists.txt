@@ -7,5 +7,5 @@ cloche_add_schema(cloche-egress-parts config cloche::egress)
 cloche_add_plugin(egress-proxy
   SOURCES admission.cc audit.cc connection.cc forward.cc judge.cc proxy.cc response.cc
           sandbox.cc secrets.cc socks.cc trip.cc tunnel.cc
-  LIBRARIES cloche-egress-parts cloche-validation)
-cloche_add_schema(cloche-plugin-egress-proxy audit cloche::egress)
+  LIBRARIES cloche-egress-parts cloche-validation
+  SCHEMAS audit NAMESPACE cloche::egress)

@@ -1,1 +1,1 @@
-cloche_add_plugin(dir SOURCES dir.cc CONFIG_NAMESPACE cloche::dir_store)
+cloche_add_plugin(dir SOURCES dir.cc SCHEMAS config NAMESPACE cloche::dir_store)

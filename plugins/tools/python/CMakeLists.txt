@@ -18,7 +18,6 @@ add_custom_command(
 cloche_add_plugin(python
   SOURCES builder.cc cells.cc environments.cc kernel.cc layers.cc output_files.cc python.cc
           runner.cc scripts.cc shelves.cc ${CLOCHE_SUPPORT_DIR}/python.tar
-  LIBRARIES cloche-python-needs cloche-tools)
-cloche_add_schema(cloche-plugin-python messages cloche::python)
-cloche_add_schema(cloche-plugin-python tools cloche::python)
+  LIBRARIES cloche-python-needs cloche-tools
+  SCHEMAS messages NAMESPACE cloche::python)
 add_dependencies(cloche-plugin-python cloche-tar)

@@ -2,7 +2,7 @@
 
 #include "cloche/files.h"
 #include "cloche/process.h"
-#include "libs/tools/output.h"
+#include "cloche/tools/output.h"
 #include "plugins/tools/python/needs.h"
 
 namespace cloche::python {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "libs/tools/box.h"
-#include "libs/tools/tool_plugin.h"
+#include "cloche/tools/box.h"
+#include "cloche/tools/tool_plugin.h"
 #include "plugins/tools/python/config.schema.h"
 
 namespace cloche::python {

@@ -1,7 +1,7 @@
 #include "plugins/tools/python/cells.h"
 
+#include "cloche/tools/content.h"
 #include "libs/crypto/crypto.h"
-#include "libs/tools/content.h"
 #include "plugins/tools/python/output_files.h"
 
 namespace cloche::python {

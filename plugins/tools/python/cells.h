@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
+#include "cloche/api/python.h"
 #include "plugins/tools/python/kernel.h"
-#include "plugins/tools/python/tools.schema.h"
 
 namespace cloche::python {
 

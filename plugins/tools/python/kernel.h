@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "libs/tools/output.h"
+#include "cloche/tools/output.h"
 #include "plugins/tools/python/environments.h"
 
 namespace cloche::python {

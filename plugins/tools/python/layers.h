@@ -14,7 +14,7 @@
 
 #include "cloche/api/plugin.h"
 #include "cloche/files.h"
-#include "libs/tools/box.h"
+#include "cloche/tools/box.h"
 
 namespace cloche::python {
 

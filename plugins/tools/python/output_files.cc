@@ -3,9 +3,9 @@
 #include <map>
 
 #include "cloche/files.h"
+#include "cloche/tools/content.h"
+#include "cloche/tools/output.h"
 #include "libs/crypto/crypto.h"
-#include "libs/tools/content.h"
-#include "libs/tools/output.h"
 #include "libs/validation/validation.h"
 
 namespace cloche::python {

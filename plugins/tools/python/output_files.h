@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "libs/tools/box.h"
-#include "plugins/tools/python/tools.schema.h"
+#include "cloche/api/python.h"
+#include "cloche/tools/box.h"
 
 namespace cloche::python {
 

@@ -7,7 +7,7 @@
 #include "cloche/api/ports.h"
 #include "cloche/environment.h"
 #include "cloche/host.h"
-#include "libs/tools/content.h"
+#include "cloche/tools/content.h"
 #include "libs/tools/surroundings.h"
 #include "plugins/tools/python/cells.h"
 #include "plugins/tools/python/scripts.h"

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "libs/tools/output.h"
+#include "cloche/tools/output.h"
 #include "plugins/tools/python/environments.h"
 
 namespace cloche::python {

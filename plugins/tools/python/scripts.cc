@@ -1,6 +1,6 @@
 #include "plugins/tools/python/scripts.h"
 
-#include "libs/tools/content.h"
+#include "cloche/tools/content.h"
 #include "plugins/tools/python/output_files.h"
 
 namespace cloche::python {

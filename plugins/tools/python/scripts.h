@@ -1,8 +1,8 @@
 // execute_python and validate_script.
 #pragma once
 
+#include "cloche/api/python.h"
 #include "plugins/tools/python/shelves.h"
-#include "plugins/tools/python/tools.schema.h"
 
 namespace cloche::python {
 

@@ -1,5 +1,5 @@
-#include "libs/tools/content.h"
-#include "libs/tools/output.h"
+#include "cloche/tools/content.h"
+#include "cloche/tools/output.h"
 #include "plugins/tools/sandbox/handlers.h"
 
 namespace cloche::sandbox_tools {

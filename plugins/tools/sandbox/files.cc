@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "cloche/tools/content.h"
 #include "libs/crypto/crypto.h"
-#include "libs/tools/content.h"
 #include "plugins/tools/sandbox/handlers.h"
 
 namespace cloche::sandbox_tools {

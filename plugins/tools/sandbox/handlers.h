@@ -1,8 +1,8 @@
 // The tools that work in a sandbox.
 #pragma once
 
-#include "libs/tools/box.h"
-#include "libs/tools/tool_plugin.h"
+#include "cloche/tools/box.h"
+#include "cloche/tools/tool_plugin.h"
 #include "plugins/tools/sandbox/tools.schema.h"
 
 namespace cloche::sandbox_tools {

@@ -1,2 +1,4 @@
-cloche_add_plugin(state-tools SOURCES state_tools.cc LIBRARIES cloche-tools)
-cloche_add_schema(cloche-plugin-state-tools tools cloche::state_tools)
+cloche_add_plugin(state-tools
+  SOURCES state_tools.cc
+  LIBRARIES cloche-tools
+  SCHEMAS tools NAMESPACE cloche::state_tools)

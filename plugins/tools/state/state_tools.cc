@@ -1,9 +1,9 @@
 // The `state-tools` plugin: forks, hibernation, checkpoints and templates as tools.
 #include <algorithm>
 
-#include "libs/tools/box.h"
+#include "cloche/tools/box.h"
+#include "cloche/tools/tool_plugin.h"
 #include "libs/tools/checkpoints.h"
-#include "libs/tools/tool_plugin.h"
 #include "plugins/tools/state/tools.schema.h"
 
 namespace cloche::state_tools {

@@ -1,4 +1,4 @@
 cloche_add_plugin(toolbox
   SOURCES catalogue.cc session.cc settings.cc toolbox.cc
   LIBRARIES cloche-tools cloche-validation
-  CONFIG_NAMESPACE cloche::toolbox)
+  SCHEMAS config NAMESPACE cloche::toolbox)

@@ -4,7 +4,7 @@
 
 #include "cloche/api/http.h"
 #include "cloche/call.h"
-#include "libs/tools/content.h"
+#include "cloche/tools/content.h"
 
 namespace cloche::toolbox {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "cloche/host.h"
 #include "cloche/random.h"
-#include "libs/tools/box.h"
+#include "cloche/tools/box.h"
 
 namespace cloche::toolbox {
 namespace {

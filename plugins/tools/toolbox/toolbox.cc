@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "cloche/plugin.h"
-#include "libs/tools/box.h"
+#include "cloche/tools/box.h"
 #include "libs/validation/validation.h"
 #include "plugins/tools/toolbox/catalogue.h"
 #include "plugins/tools/toolbox/session.h"

@@ -10,5 +10,5 @@ set_source_files_properties(routes.cc stored.cc PROPERTIES COMPILE_OPTIONS -O1)
 cloche_add_plugin(http
   SOURCES http.cc preview.cc router.cc
   LIBRARIES cloche-http-routes cloche-validation
-  CONFIG_NAMESPACE cloche::http_api)
+  SCHEMAS config NAMESPACE cloche::http_api)
 add_dependencies(cloche-plugin-http cloche-openapi)

@@ -34,6 +34,8 @@ int status_of(Code code) {
       return 503;
     case Code::kInternal:
     case Code::kCancelled:
+    case Code::kUnreachable:
+    case Code::kTimeout:
       break;
   }
   return 500;

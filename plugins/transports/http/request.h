@@ -1,10 +1,10 @@
 // An authenticated API request, and the ways to read and answer it.
 #pragma once
 
-#include "api/sandbox_method.h"
 #include "cloche/api/sandboxes.h"
 #include "cloche/call.h"
 #include "cloche/concurrency.h"
+#include "cloche/sandbox_method.h"
 #include "cloche/stream.h"
 #include "libs/http/exchange.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "api/routes.h"
+#include "cloche/routes.h"
 
 namespace cloche::http_api {
 namespace {

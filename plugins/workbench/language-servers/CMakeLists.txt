@@ -1,3 +1,3 @@
 cloche_add_plugin(language-servers
   SOURCES language_servers.cc
-  CONFIG_NAMESPACE cloche::language_servers)
+  SCHEMAS config NAMESPACE cloche::language_servers)

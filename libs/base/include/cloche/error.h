@@ -26,13 +26,17 @@ enum class Code : std::uint8_t {
   kQuotaExceeded,
   kInternal,
   kNoCapacity,
-  kCancelled,  // The caller gave up, so no client ever sees it.
+  kCancelled,  // The caller gave up, so no node ever sends it.
+
+  // These arise only in a client.
+  kUnreachable,  // No connection could be made, or it broke.
+  kTimeout,
 };
 
 // The name in the API, such as "not_found".
 std::string_view name_of(Code code);
 
-// A name from a newer peer reads as kInternal.
+// A name that we do not know a peer to send reads as kInternal.
 Code code_named(std::string_view name);
 
 class Error : public std::runtime_error {

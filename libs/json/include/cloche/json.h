@@ -35,7 +35,8 @@ struct Field {
 template <class Enum>
   requires requires(Enum value) { names_of(value); }
 std::string_view name_of(Enum value) {
-  return names_of(value).at(static_cast<std::size_t>(value));
+  return value == Enum{kUnknownValue} ? "unknown"
+                                      : names_of(value).at(static_cast<std::size_t>(value));
 }
 
 namespace json_detail {

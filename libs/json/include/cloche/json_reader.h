@@ -16,8 +16,11 @@ namespace cloche {
 
 inline constexpr int kMaxJsonDepth = 32;
 
-// People get told about a misspelt key. Plugins ignore what a newer peer has added.
-enum class UnknownKeys : std::uint8_t { kIgnore, kRefuse };
+// People get told about a misspelt key. Plugins ignore what a newer peer has added. Clients also
+// tolerate a newer value of an enum, which reads as kUnknownValue, below all that they know.
+enum class UnknownKeys : std::uint8_t { kIgnore, kRefuse, kTolerateValuesToo };
+
+inline constexpr std::int8_t kUnknownValue = -1;
 
 // A view of one value. It is valid only inside the callback that received it.
 class JsonValue {
@@ -41,7 +44,7 @@ class JsonValue {
   void for_each_member(const Visit& visit) const;
 
   // The index of this string in `names`.
-  [[nodiscard]] std::size_t one_of(std::span<const std::string_view> names) const;
+  [[nodiscard]] std::ptrdiff_t one_of(std::span<const std::string_view> names) const;
   void check_range(double minimum, double maximum) const;
   [[nodiscard]] std::string dump() const;
 

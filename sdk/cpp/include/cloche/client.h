@@ -1,5 +1,9 @@
-// A blocking client of a node's HTTP API, over one kept-alive connection. Use one per thread.
-// Failures are thrown as Error, with the node's code and message.
+// A blocking client of a node's HTTP API. Any number of threads may use one, and so may its own
+// callbacks. Copies are cheap, and share their kept-alive connections.
+//
+// Failures are thrown as Error. Those that the node reports are a NodeError, and the client's own
+// have the code kUnreachable, kTimeout or kCancelled. For work in one sandbox, see
+// cloche/sandbox.h.
 #pragma once
 
 #include <functional>
@@ -11,69 +15,71 @@
 
 #include "cloche/api/checkpoints.h"
 #include "cloche/api/http.h"
+#include "cloche/api/python.h"
 #include "cloche/api/sandboxes.h"
 #include "cloche/api/toolbox.h"
 #include "cloche/api/volumes.h"
+#include "cloche/client/options.h"
+#include "cloche/client/route_call.h"
+#include "cloche/client/streams.h"
 #include "cloche/error.h"
-#include "cloche/fd.h"
-#include "cloche/route_call.h"
 
 namespace cloche {
 
-struct NodeAddress {
-  std::string url;  // http://HOST:PORT or unix:PATH
-  std::string token;
+class NodeError : public Error {
+ public:
+  explicit NodeError(const api::Failure& failure)
+      : Error(code_named(failure.code), failure.message),
+        failure_(std::make_shared<api::Failure>(failure)) {}
 
-  // CLOCHE_URL and CLOCHE_TOKEN, and for what is missing, the node in the default data folder.
-  static NodeAddress discover();
-};
+  // As the node sent it, even if its code is newer than we are.
+  [[nodiscard]] const api::Failure& failure() const { return *failure_; }
 
-using Sink = std::function<void(std::string_view)>;
-
-// Gives the next piece, which stays valid until the one after. Empty at the end.
-using Source = std::function<std::string_view()>;
-
-// Each deals with a whole body.
-using Producer = std::function<void(const Sink&)>;
-using Consumer = std::function<void(const Source&)>;
-
-struct CommandStreams {
-  int input = -1;  // Read to its end as the command's stdin. With -1 that is empty.
-  Sink on_output;
-  Sink on_error_output;
-};
-
-enum class Protocol : std::uint8_t { kTcp, kWebSocket };
-
-// A connection that no longer speaks HTTP.
-struct Upgraded {
-  Fd socket;          // It does not block.
-  std::string early;  // What has been read from it already.
+ private:
+  std::shared_ptr<const api::Failure> failure_;
 };
 
 using Labels = std::map<std::string, std::string>;
 
-class ClientConnection;
+struct PythonOptions {
+  std::vector<std::string> dependencies;
+  std::optional<double> timeout_seconds;
+};
+
+template <class Result>
+struct ToolReply : Result {
+  std::vector<api::Content> content;  // Has the images and files.
+};
+
+class Connections;
 
 class Client {
  public:
   template <class Arguments, class Reply>
   using Route = api::routes::Route<Arguments, Reply>;
 
-  explicit Client(NodeAddress address);
-  Client(Client&&) noexcept;
-  Client& operator=(Client&&) noexcept;
-  ~Client();
+  // Neither connects yet.
+  Client() : Client(NodeAddress::discover()) {}
+  explicit Client(NodeAddress address, ClientOptions options = {});
 
   [[nodiscard]] const NodeAddress& address() const;
+  [[nodiscard]] const ClientOptions& options() const { return options_; }
 
-  // While `fd` is readable, calls throw kCancelled. -1 is none.
-  void cancel_on(int fd);
+  // Copies that differ in their options.
+  [[nodiscard]] Client with_options(ClientOptions options) const;
+  [[nodiscard]] Client with_retries(int retries) const;
+  [[nodiscard]] Client with_timeout(std::chrono::duration<double> timeout) const;
+  [[nodiscard]] Client with_stop(std::stop_token stop) const;
+  [[nodiscard]] Client with_cancel_fd(int fd) const;
 
   void check_health();
+
+  // Lists the backends, with their capabilities.
   api::Info info();
 
-  api::Sandbox create(const api::SandboxSpec& spec);
+  // Creates once however often it is tried. Give a key to extend that to calls of your own.
+  api::Sandbox create(const api::SandboxSpec& spec = {},
+                      std::optional<std::string> idempotency_key = {});
   api::Sandbox get(std::string_view id);
   std::vector<api::Sandbox> list(const Labels& labels = {});
   api::Sandbox lease(std::string_view id, double ttl_seconds);
@@ -87,14 +93,18 @@ class Client {
   api::Sandbox hibernate(std::string_view id);
 
   api::Checkpoint create_checkpoint(std::string_view id, const api::CheckpointSpec& spec = {});
-  std::vector<api::Checkpoint> checkpoints(const std::optional<std::string>& sandbox_id = {});
+  api::Checkpoint get_checkpoint(std::string_view name);
+  std::vector<api::Checkpoint> checkpoints(const std::optional<std::string>& sandbox_id = {},
+                                           const Labels& labels = {});
   void remove_checkpoint(std::string_view name);
 
   api::Checkpoint create_template(std::string_view id, const api::TemplateSpec& spec);
+  api::Checkpoint get_template(std::string_view name);
   std::vector<api::Checkpoint> templates();
   void remove_template(std::string_view name);
 
   api::Volume create_volume(const api::VolumeSpec& spec);
+  api::Volume get_volume(std::string_view name);
   std::vector<api::Volume> volumes();
   void remove_volume(std::string_view name);
 
@@ -103,7 +113,16 @@ class Client {
   // `arguments` is a JSON object.
   api::ToolResult call_tool(std::string_view name, std::string_view arguments);
 
-  // See api/mcp_stream.h.
+  // A script gets a fresh sandbox. A cell runs in the interpreter that its sandbox keeps.
+  ToolReply<python::ScriptResult> execute_python(std::string script,
+                                                 const PythonOptions& options = {});
+  ToolReply<python::CellResult> run_python_cell(std::string_view id, std::string code,
+                                                const PythonOptions& options = {});
+  python::Validation validate_script(std::string script,
+                                     const std::vector<std::string>& dependencies = {});
+  python::EnvironmentReport check_environment();
+
+  // The connection of one `cloche mcp`.
   Upgraded open_mcp_stream(const api::ToolSessionSettings& settings);
 
   // Both return for every outcome of the command.
@@ -111,18 +130,19 @@ class Client {
   api::CommandResult exec(std::string_view id, const api::Command& command,
                           const CommandStreams& streams);
 
-  // The rest take one of api/routes.h. This is for those that reply with JSON alone.
+  // The rest take one of cloche/routes.h. This is for those that reply with JSON alone.
   template <class Arguments, class Reply>
   Reply call(std::string_view id, const Route<Arguments, Reply>& route,
              const Arguments& arguments = {}) {
-    return decode<Reply>(send(RouteCall(id, route, arguments)));
+    const RouteCall request(id, route, arguments);
+    return read<Reply>(send(request.verb, request.target, request.body));
   }
 
   // If `produce` throws, the upload is abandoned.
   template <class Arguments, class Reply>
   Reply upload(std::string_view id, const Route<Arguments, Reply>& route,
                const Arguments& arguments, const Producer& produce) {
-    return decode<Reply>(send(RouteCall(id, route, arguments), produce));
+    return read<Reply>(send(RouteCall(id, route, arguments), produce));
   }
 
   // The source throws if the body breaks off.
@@ -148,27 +168,30 @@ class Client {
 
   template <class Event>
   static Event read_event(std::string_view line) {
-    auto event = decode<Event>(line);
+    auto event = read<Event>(line);
     if (event.error) {
-      throw Error(code_named(event.error->code), event.error->message);
+      throw NodeError(*event.error);
     }
     return event;
   }
 
  private:
-  std::string send(const RouteCall& call);
+  template <class Reply>
+  static Reply read(std::string_view json) {
+    return decode<Reply>(json.empty() ? "{}" : json, UnknownKeys::kTolerateValuesToo);
+  }
+
+  template <class Arguments, class Result>
+  ToolReply<Result> use(tools::Definition<Arguments, Result> tool, const Arguments& arguments);
+
+  std::string send(std::string_view verb, std::string_view target, std::string_view body = "");
   std::string send(const RouteCall& call, const Producer& produce);
   void receive(const RouteCall& call, const Consumer& consume);
   void receive_lines(const RouteCall& call, const Sink& take);
   Upgraded switch_to(const RouteCall& call, Protocol protocol);
 
-  std::unique_ptr<ClientConnection> connection_;
+  std::shared_ptr<Connections> connections_;
+  ClientOptions options_;
 };
-
-// Gives `sink` all that `fd` holds.
-void pour(int fd, const Sink& sink);
-
-// Passes on the output that an ExecEvent or a ProcessEvent holds.
-void deliver_output(const std::optional<std::string>& base64, const Sink& sink);
 
 }  // namespace cloche

@@ -10,7 +10,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "api/plugin.h"
+#include "cloche/abi/plugin.h"
 #include "cloche/api/common.h"
 #include "cloche/error.h"
 #include "cloche/fd.h"

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "api/plugin.h"
+#include "cloche/abi/plugin.h"
 #include "cloche/text.h"
 
 namespace cloche {

@@ -24,7 +24,7 @@
 #include <string>
 #include <vector>
 
-#include "api/plugin.h"
+#include "cloche/abi/plugin.h"
 #include "cloche/api/plugin.h"
 #include "cloche/call.h"
 #include "cloche/concurrency.h"

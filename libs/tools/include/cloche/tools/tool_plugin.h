@@ -15,8 +15,8 @@
 
 #include "cloche/api/toolbox.h"
 #include "cloche/plugin.h"
-#include "libs/tools/definition.h"
-#include "libs/tools/progress.h"
+#include "cloche/tools/definition.h"
+#include "cloche/tools/progress.h"
 
 namespace cloche::tools {
 

@@ -1,12 +1,13 @@
-// Turns one of api/routes.h and its arguments into an HTTP request.
+// Turns one of cloche/routes.h and its arguments into an HTTP request.
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "api/routes.h"
+#include "cloche/routes.h"
 
 namespace cloche {
 
@@ -66,5 +67,11 @@ class RouteCall {
 
 // "/v1/sandboxes/ID" and then `rest`.
 std::string sandbox_target(std::string_view id, std::string_view rest = "");
+
+// "/v1/KIND/NAME".
+std::string named_target(std::string_view kind, std::string_view name);
+
+// "/v1/KIND?", and a query that selects by those labels, ready for one more parameter.
+std::string selecting(std::string_view kind, const std::map<std::string, std::string>& labels);
 
 }  // namespace cloche

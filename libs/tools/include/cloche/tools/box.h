@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "api/sandbox_method.h"
 #include "cloche/api/commands.h"
 #include "cloche/api/files.h"
 #include "cloche/api/toolbox.h"
 #include "cloche/call.h"
+#include "cloche/sandbox_method.h"
 
 namespace cloche::tools {
 

@@ -6,7 +6,7 @@
 
 #include "cloche/api/common.h"
 #include "cloche/clipped_text.h"
-#include "libs/tools/tool_plugin.h"
+#include "cloche/tools/tool_plugin.h"
 
 namespace cloche::tools {
 

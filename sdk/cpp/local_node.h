@@ -17,6 +17,9 @@ struct NodeCommand {
   std::optional<Path> config_file;
   std::map<std::string, RawJson> overrides;  // Settings by plugin instance.
 
+  // With one, the node is contracts/main.cc, and the mode does not count.
+  std::optional<Path> plugin_on_trial;
+
   template <class Value>
   void set(const std::string& plugin, const std::string& key, const Value& value) {
     auto settings = decode<std::map<std::string, RawJson>>(overrides[plugin].text);
@@ -43,15 +46,17 @@ class LocalNode {
   [[nodiscard]] NodeAddress address() const;
   [[nodiscard]] pid_t pid() const { return process_->pid(); }
 
- private:
+  // Returns its exit status, or 128+N for signal N.
   int stop();
 
+ private:
   Path folder_;
   Fd claim_;
   std::string token_;
   Fd lifeline_;
   std::optional<Process> process_;
   std::string report_;
+  std::optional<int> status_;
 };
 
 }  // namespace cloche

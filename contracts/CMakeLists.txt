@@ -1,0 +1,16 @@
+# What cloche-check prints, which the command line reads.
+add_library(cloche-check-report INTERFACE)
+target_link_libraries(cloche-check-report INTERFACE cloche-json)
+cloche_add_schema(cloche-check-report report cloche::contracts)
+
+if(CLOCHE_SANITIZE)
+  return()
+endif()
+
+add_executable(cloche-check
+  backend.cc backend_storage.cc commands.cc egress.cc files.cc guest.cc main.cc node.cc plugin.cc
+  report.cc store.cc tools.cc trial.cc workbench.cc)
+target_link_libraries(cloche-check PRIVATE cloche-check-report cloche-node)
+
+# It spends its time waiting for others.
+target_compile_options(cloche-check PRIVATE -O0 -U_FORTIFY_SOURCE)
