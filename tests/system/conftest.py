@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from harness.projects import install_with_cmake
 from harness.site import Site, install
 from harness.targets import Target, deploy
 from harness.waiting import IN_RIG
@@ -51,6 +52,12 @@ def site(scratch):
     kept = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "cloche-dev/tests"
     cache = Path(os.environ.get("CLOCHE_TEST_CACHE_DIR", kept))
     return Site(install(scratch / "product"), cache)
+
+
+@pytest.fixture(scope="session")
+def installed(site, scratch):
+    """The same, as `cmake --install` puts it. The prefix has a space in it."""
+    return Site(install_with_cmake(scratch / "any prefix"), site.cache)
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(query-csv VERSION 0.1.0 LANGUAGES CXX)
+
+find_package(Cloche 0.1 REQUIRED)
+cloche_add_plugin(query-csv SOURCES query_csv.cc SCHEMAS tools)
