@@ -24,7 +24,9 @@ Task<> Capture::run() {
     share_drives(jail_folder_, folder_);
   };
   if (with_memory) {
-    co_await blocking(copy_ahead);
+    co_await control_->offer_state_file(
+        open_file(folder_ / kStateFile, O_WRONLY | O_CREAT | O_EXCL));
+    co_await all_of(blocking(copy_ahead), guarded(rehearse(), fail_when_stalled()));
   }
 
   const Clock::time_point paused_at = Clock::now();
@@ -75,6 +77,11 @@ Task<std::int64_t> Capture::prepare_layer() {
   co_return number;
 }
 
+// Code runs slowly the first time after a restore, and this changes nothing in a guest that runs.
+Task<> Capture::rehearse() {
+  return discard(call(api::guest::kResume, channel_));
+}
+
 Task<> Capture::pause_guest() {
   const api::Pause pause{.channel = channel_, .disk = order_.contents == api::Contents::kDisk};
   co_await call(api::guest::kPause, pause);
@@ -86,8 +93,6 @@ Task<> Capture::fail_when_stalled() {
 }
 
 Task<> Capture::save_while_stopped(MemoryCopy& memory, std::int64_t next_layer) {
-  Fd state = open_file(folder_ / kStateFile, O_WRONLY | O_CREAT | O_EXCL);
-
   // Bytes from the serial port would go on changing the memory of a stopped guest.
   constexpr auto kHold = api::guest_transport::kHold;
   Message request{.json = encode(channel_)};
@@ -97,16 +102,16 @@ Task<> Capture::save_while_stopped(MemoryCopy& memory, std::int64_t next_layer) 
 
   co_await control_->stop();
   const auto catch_up = [&memory] { memory.catch_up(); };
-  co_await all_of(blocking(catch_up), save_devices(std::move(state), next_layer));
+  co_await all_of(blocking(catch_up), save_devices(next_layer));
 
   // The answer also shows that the pid was still the VMM's while its memory was read.
   Task<> last = order_.stay_paused ? control_->stop() : control_->go_on();
   co_await last;
 }
 
-Task<> Capture::save_devices(Fd state, std::int64_t next_layer) {
+Task<> Capture::save_devices(std::int64_t next_layer) {
   co_await control_->switch_to_layer(next_layer);
-  co_await control_->save_state(std::move(state));
+  co_await control_->save_state();
 }
 
 }  // namespace cloche::microvm

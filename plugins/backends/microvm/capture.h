@@ -22,10 +22,11 @@ class Capture {
 
  private:
   Task<std::int64_t> prepare_layer();
+  Task<> rehearse();
   Task<> pause_guest();
   Task<> fail_when_stalled();
   Task<> save_while_stopped(MemoryCopy& memory, std::int64_t next_layer);
-  Task<> save_devices(Fd state, std::int64_t next_layer);
+  Task<> save_devices(std::int64_t next_layer);
 
   const VmmDriver* driver_;
   Path jail_folder_;

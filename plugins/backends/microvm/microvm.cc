@@ -18,7 +18,8 @@ constexpr std::int64_t kEmulatedPreference = 10;
 
 Task<> save_state(std::unique_ptr<VmmControl> control, Path file) {
   co_await control->connect();
-  co_await control->save_state(open_file(file, O_WRONLY | O_CREAT | O_EXCL));
+  co_await control->offer_state_file(open_file(file, O_WRONLY | O_CREAT | O_EXCL));
+  co_await control->save_state();
 }
 
 }  // namespace

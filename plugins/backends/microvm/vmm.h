@@ -67,7 +67,10 @@ class VmmControl {
   // The state is that of the CPUs and devices, without the memory. Loading sets the guest running,
   // and saving leaves it stopped.
   virtual Task<> load_state(Fd file) = 0;
-  virtual Task<> save_state(Fd file) = 0;
+
+  // Saving has two steps, since the first needs no stopped guest.
+  virtual Task<> offer_state_file(Fd file) = 0;
+  virtual Task<> save_state() = 0;
 
   virtual Task<> stop() = 0;
   virtual Task<> go_on() = 0;

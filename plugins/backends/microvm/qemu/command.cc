@@ -35,8 +35,11 @@ std::string escaped(std::string_view path) {
   return text;
 }
 
+// After each save and load, QEMU would write the file out and drop it from the host's cache, in
+// case another host had changed it.
 std::string file_options(std::string_view path) {
-  return concat("file.driver=file,file.locking=off,file.filename=", escaped(path));
+  return concat("file.driver=file,file.locking=off,file.drop-cache=off,file.filename=",
+                escaped(path));
 }
 
 void add_board(Arguments& arguments, const QemuMachine& machine) {

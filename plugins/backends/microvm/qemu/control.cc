@@ -31,11 +31,17 @@ class QemuControl : public VmmControl {
   }
 
   Task<> load_state(Fd file) override {
-    co_await migrate(kQmpLoad, std::move(file));
+    co_await offer_state_file(std::move(file));
+    co_await migrate(kQmpLoad);
     co_await qmp_.execute(command("cont"));
   }
 
-  Task<> save_state(Fd file) override { return migrate(kQmpSave, std::move(file)); }
+  Task<> offer_state_file(Fd file) override {
+    co_await qmp_.execute(kQmpPrepare);
+    co_await qmp_.execute(kQmpTakeState, file.get());
+  }
+
+  Task<> save_state() override { return migrate(kQmpSave); }
 
   Task<> stop() override { return qmp_.execute(command("stop")); }
 
@@ -71,8 +77,9 @@ class QemuControl : public VmmControl {
   }
 
   Task<> switch_to_layer(std::int64_t number) override {
-    const std::string file = concat(R"(json:{"file":{"driver":"file","locking":"off",)",
-                                    R"("filename":"/dev/fdset/)", number, R"("}})");
+    const std::string file =
+        concat(R"(json:{"file":{"driver":"file","locking":"off",)", R"("drop-cache":false,)",
+               R"("filename":"/dev/fdset/)", number, R"("}})");
     return qmp_.execute(
         command("blockdev-snapshot-sync",
                 concat(R"("device":")", kDiskDrive, R"(","mode":"existing","format":"qcow2",)",
@@ -93,10 +100,8 @@ class QemuControl : public VmmControl {
   }
 
  private:
-  Task<> migrate(const char* order, Fd state) {
+  Task<> migrate(const char* order) {
     qmp_.forget_events();
-    co_await qmp_.execute(kQmpPrepare);
-    co_await qmp_.execute(kQmpTakeState, state.get());
     co_await qmp_.execute(order);
 
     for (QmpEventData progress; progress.status != "completed";) {
