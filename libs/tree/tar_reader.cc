@@ -145,15 +145,22 @@ class Unpacker {
   Size size_;
 };
 
+// umask() tells it only by changing it, under the feet of other threads.
+mode_t own_umask() {
+  constexpr std::string_view kLabel = "\nUmask:";
+  const std::string status = try_read_file("/proc/self/status").value_or("");
+  const std::size_t place = status.find(kLabel);
+  return place == std::string::npos ? S_IWGRP | S_IWOTH
+                                    : std::stoul(status.substr(place + kLabel.size()), nullptr, 8);
+}
+
 }  // namespace
 
 mode_t allowed_bits(Trust trust) {
   if (trust == Trust::kCaller) {
     return ALLPERMS;
   }
-  const mode_t mask = ::umask(077);
-  ::umask(mask);
-  return ACCESSPERMS & ~mask;
+  return ACCESSPERMS & ~own_umask();
 }
 
 Size unpack(const Source& source, const Path& folder, Trust trust, const Progress& progress) {

@@ -33,7 +33,7 @@ void keep_renewing(const std::stop_token& stop, const NodeAddress& address, cons
   std::condition_variable_any never;
   while (!never.wait_for(lock, stop, interval, [&stop] { return stop.stop_requested(); })) {
     try {
-      Client(address).lease(id, ttl_seconds);
+      Client(address).set_lease(id, ttl_seconds);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the main thread meets the same.
     }
   }

@@ -1,4 +1,4 @@
-// `cloche port` and `preview`: reaching servers in a sandbox.
+// `cloche port` and `create_preview`: reaching servers in a sandbox.
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -114,7 +114,7 @@ struct Preview {
 
   int run() {
     spec.ttl_seconds = if_given(ttl, parse_seconds, "--ttl").value_or(spec.ttl_seconds);
-    const api::Preview preview = connect().preview(id, spec);
+    const api::Preview preview = connect().create_preview(id, spec);
     print_line(json ? encode(preview) : preview.url);
     return 0;
   }

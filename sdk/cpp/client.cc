@@ -65,7 +65,7 @@ Client Client::with_cancel_fd(int fd) const {
   return changed(*this, &ClientOptions::cancel_fd, fd);
 }
 
-void Client::check_health() {
+void Client::health() {
   send("GET", "/healthz");
 }
 
@@ -102,7 +102,7 @@ std::vector<api::Sandbox> Client::list(const Labels& labels) {
   return all;
 }
 
-api::Sandbox Client::lease(std::string_view id, double ttl_seconds) {
+api::Sandbox Client::set_lease(std::string_view id, double ttl_seconds) {
   const api::Lease lease{.ttl_seconds = ttl_seconds};
   return read<api::Sandbox>(send("POST", sandbox_target(id, "/lease"), encode(lease)));
 }
@@ -133,7 +133,7 @@ api::EgressStatus Client::set_egress(std::string_view id, const api::Egress& egr
   return read<api::EgressStatus>(send("PUT", sandbox_target(id, "/egress"), encode(egress)));
 }
 
-api::Preview Client::preview(std::string_view id, const api::PreviewSpec& spec) {
+api::Preview Client::create_preview(std::string_view id, const api::PreviewSpec& spec) {
   return read<api::Preview>(send("POST", sandbox_target(id, "/previews"), encode(spec)));
 }
 
@@ -171,10 +171,10 @@ std::string Client::send(std::string_view verb, std::string_view target, std::st
   return reply;
 }
 
-std::string Client::send(const RouteCall& call, const Producer& produce) {
+std::string Client::send(const RouteCall& call, const Producer& produce, Replay replay) {
   std::string reply;
   connections_->use(options_, Repeat::kUnsafe, [&](ClientConnection& connection) {
-    reply = connection.upload(call.verb, call.target, produce);
+    reply = connection.upload(call.verb, call.target, produce, replay);
   });
   return reply;
 }

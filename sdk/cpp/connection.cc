@@ -51,14 +51,16 @@ std::string ClientConnection::request(std::string_view method, std::string_view 
 }
 
 std::string ClientConnection::upload(std::string_view method, std::string_view target,
-                                     const Producer& produce) {
+                                     const Producer& produce, Replay replay) {
   begin(method, target, std::nullopt, {{"Content-Type", "application/octet-stream"}});
-  progress_ = Progress::kStreaming;
+  progress_ = replay == Replay::kPossible ? Progress::kSent : Progress::kStreaming;
+  is_uploading_ = true;
   produce([this](std::string_view bytes) {
     for (std::size_t start = 0; start < bytes.size(); start += kBulkChunkSize) {
       send_chunk(bytes.substr(start, kBulkChunkSize));
     }
   });
+  is_uploading_ = false;
   unsent_ += http::format_chunk("");
   await_acceptance();
   return read_body();
@@ -162,12 +164,7 @@ const http::Head& ClientConnection::await_acceptance() {
     if (const auto delay = parse_integer(head->field("retry-after").value_or(""))) {
       retry_after_ = std::chrono::seconds(*delay);
     }
-    const int status = head->status;
-    const std::string body = read_body();
-
-    // The rest of a streamed request will never follow.
-    reusable_ = reusable_ && progress_ != Progress::kStreaming;
-    throw_refusal(status, body);
+    throw_refusal(head->status, read_body());
   }
   return *head;
 }
@@ -178,7 +175,7 @@ std::string_view ClientConnection::next_piece() {
       return piece;
     }
     if (parser_.message_ended()) {
-      reusable_ = parser_.head()->keep_alive && input_ < 0 && unsent_.empty();
+      reusable_ = parser_.head()->keep_alive && input_ < 0 && !is_uploading_ && unsent_.empty();
       return {};
     }
     transfer();

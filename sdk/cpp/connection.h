@@ -27,7 +27,8 @@ class ClientConnection {
 
   std::string request(std::string_view method, std::string_view target, std::string_view body = "",
                       http::Fields fields = {});
-  std::string upload(std::string_view method, std::string_view target, const Producer& produce);
+  std::string upload(std::string_view method, std::string_view target, const Producer& produce,
+                     Replay replay);
   void download(std::string_view target, const Consumer& consume);
 
   // Posts `opening` and then all of `input`, while the response's body is consumed.
@@ -60,6 +61,7 @@ class ClientConnection {
   http::Parser parser_{http::Direction::kResponses};
   std::string unsent_;
   int input_ = -1;  // Sent as chunks, until it ends.
+  bool is_uploading_ = false;
 
   const Patience* patience_ = &Patience::endless();
   Progress progress_ = Progress::kUnsent;

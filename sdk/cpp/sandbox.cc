@@ -89,21 +89,15 @@ api::Process Sandbox::attach(const api::Attachment& attachment, const Sink& on_o
 }
 
 api::InputPosition Sandbox::write_input(const api::InputOrder& order, std::string_view bytes) {
-  return client_.upload(id(), routes::kWriteInput, order, giving(bytes));
+  return client_.upload(id(), routes::kWriteInput, order, giving(bytes), Replay::kPossible);
 }
 
 std::string Sandbox::read_file(const api::FileRange& range) {
-  std::string content;
-  client_.download(id(), routes::kReadFile, range, [&content](const Source& source) {
-    for (std::string_view piece; !(piece = source()).empty();) {
-      content += piece;
-    }
-  });
-  return content;
+  return client_.download(id(), routes::kReadFile, range);
 }
 
 api::Transferred Sandbox::write_file(const api::NewFile& file, std::string_view content) {
-  return client_.upload(id(), routes::kWriteFile, file, giving(content));
+  return client_.upload(id(), routes::kWriteFile, file, giving(content), Replay::kPossible);
 }
 
 std::vector<api::FileInfo> Sandbox::list_files(api::ListQuery query) {
@@ -117,8 +111,9 @@ std::vector<api::FileInfo> Sandbox::list_files(api::ListQuery query) {
 }
 
 api::TreeSize Sandbox::push_folder(const Path& from, const api::Place& to) {
-  return client_.upload(id(), routes::kPushTree, to,
-                        [&from](const Sink& sink) { tree::pack(from, sink); });
+  return client_.upload(
+      id(), routes::kPushTree, to, [&from](const Sink& sink) { tree::pack(from, sink); },
+      Replay::kPossible);
 }
 
 api::TreeSize Sandbox::pull_folder(const api::Place& from, const Path& to) {

@@ -72,7 +72,8 @@ class Client {
   [[nodiscard]] Client with_stop(std::stop_token stop) const;
   [[nodiscard]] Client with_cancel_fd(int fd) const;
 
-  void check_health();
+  // Throws unless the node answers.
+  void health();
 
   // Lists the backends, with their capabilities.
   api::Info info();
@@ -82,12 +83,12 @@ class Client {
                       std::optional<std::string> idempotency_key = {});
   api::Sandbox get(std::string_view id);
   std::vector<api::Sandbox> list(const Labels& labels = {});
-  api::Sandbox lease(std::string_view id, double ttl_seconds);
+  api::Sandbox set_lease(std::string_view id, double ttl_seconds);
   void remove(std::string_view id);
   std::vector<std::string> remove_selected(const Labels& labels);
   api::EgressStatus egress(std::string_view id);
   api::EgressStatus set_egress(std::string_view id, const api::Egress& egress);
-  api::Preview preview(std::string_view id, const api::PreviewSpec& spec);
+  api::Preview create_preview(std::string_view id, const api::PreviewSpec& spec);
 
   api::Fork fork(std::string_view id, const api::ForkSpec& spec = {});
   api::Sandbox hibernate(std::string_view id);
@@ -141,8 +142,9 @@ class Client {
   // If `produce` throws, the upload is abandoned.
   template <class Arguments, class Reply>
   Reply upload(std::string_view id, const Route<Arguments, Reply>& route,
-               const Arguments& arguments, const Producer& produce) {
-    return read<Reply>(send(RouteCall(id, route, arguments), produce));
+               const Arguments& arguments, const Producer& produce,
+               Replay replay = Replay::kImpossible) {
+    return read<Reply>(send(RouteCall(id, route, arguments), produce, replay));
   }
 
   // The source throws if the body breaks off.
@@ -150,6 +152,13 @@ class Client {
   void download(std::string_view id, const Route<Arguments, Reply>& route,
                 const Arguments& arguments, const Consumer& consume) {
     receive(RouteCall(id, route, arguments), consume);
+  }
+
+  // The same, whole, which can be tried again wherever it breaks off.
+  template <class Arguments, class Reply>
+  std::string download(std::string_view id, const Route<Arguments, Reply>& route,
+                       const Arguments& arguments) {
+    return send(route.verb, RouteCall(id, route, arguments).target);
   }
 
   // Leaves out heartbeats, and throws an event that is an error.
@@ -185,7 +194,7 @@ class Client {
   ToolReply<Result> use(tools::Definition<Arguments, Result> tool, const Arguments& arguments);
 
   std::string send(std::string_view verb, std::string_view target, std::string_view body = "");
-  std::string send(const RouteCall& call, const Producer& produce);
+  std::string send(const RouteCall& call, const Producer& produce, Replay replay);
   void receive(const RouteCall& call, const Consumer& consume);
   void receive_lines(const RouteCall& call, const Sink& take);
   Upgraded switch_to(const RouteCall& call, Protocol protocol);

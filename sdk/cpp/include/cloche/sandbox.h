@@ -85,12 +85,14 @@ class Sandbox {
 
   Stream connect_port(std::int64_t port);
   Stream connect_language_server(const api::LanguageServerOrder& order);
-  api::Preview preview(const api::PreviewSpec& spec) { return client_.preview(id(), spec); }
+  api::Preview create_preview(const api::PreviewSpec& spec) {
+    return client_.create_preview(id(), spec);
+  }
 
   api::EgressStatus egress() { return client_.egress(id()); }
   api::EgressStatus set_egress(const api::Egress& rules) { return client_.set_egress(id(), rules); }
 
-  void lease(double ttl_seconds) { note(client_.lease(id(), ttl_seconds)); }
+  void set_lease(double ttl_seconds) { note(client_.set_lease(id(), ttl_seconds)); }
   void hibernate() { note(client_.hibernate(id())); }
 
   // Each child is deleted with its object.

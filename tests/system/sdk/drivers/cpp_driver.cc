@@ -137,7 +137,7 @@ void pull_tree(Call& c) {
 Operations of_the_node() {
   using Text = std::optional<std::string>;
   return {
-      {"getHealth", [](Call& c) { c.client.check_health(); }},
+      {"getHealth", [](Call& c) { c.client.health(); }},
       {"getInfo", [](Call& c) { c.give(c.client.info()); }},
       {"listTools", [](Call& c) { c.give(c.client.tools()); }},
       {"callTool",
@@ -171,7 +171,7 @@ Operations of_a_sandbox() {
   return {
       {"getSandbox", [](Call& c) { c.give(c.client.get(c.id)); }},
       {"deleteSandbox", [](Call& c) { c.box.remove(); }},
-      {"setLease", [](Call& c) { c.give(c.client.lease(c.id, c.arg<double>("ttl_seconds"))); }},
+      {"setLease", [](Call& c) { c.give(c.client.set_lease(c.id, c.arg<double>("ttl_seconds"))); }},
       {"forkSandbox", with_spec(&Client::fork)},
       {"hibernateSandbox", [](Call& c) { c.give(c.client.hibernate(c.id)); }},
       {"createCheckpoint", with_spec(&Client::create_checkpoint)},
@@ -179,7 +179,7 @@ Operations of_a_sandbox() {
       {"getEgress", [](Call& c) { c.give(c.box.egress()); }},
       {"setEgress", with_spec(&Client::set_egress)},
       {"getUsage", plain(routes::kUsage)},
-      {"createPreview", with_spec(&Client::preview)},
+      {"createPreview", with_spec(&Client::create_preview)},
       {"connectPort",
        [](Call& c) { converse(c, c.box.connect_port(c.arg<std::int64_t>("port"))); }},
       {"listLanguageServers",

@@ -21,6 +21,9 @@ using Source = std::function<std::string_view()>;
 using Producer = std::function<void(const Sink&)>;
 using Consumer = std::function<void(const Source&)>;
 
+// Whether a producer gives the same again when it is called twice, so that a call can be retried.
+enum class Replay : std::uint8_t { kImpossible, kPossible };
+
 struct CommandStreams {
   int input = -1;  // Read to its end as the command's stdin. With -1 that is empty.
   Sink on_output;
