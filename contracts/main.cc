@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "cloche/api/plugin.h"
+#include "cloche/api/pool.h"
 #include "contracts/report.h"
 #include "contracts/suites.h"
 #include "core/loader/library.h"
@@ -39,6 +40,10 @@ constexpr std::array kSuites{&kBackendSuite,
                              &kToolsSuite,
                              &kUsageSuite};
 
+Path bundled() {
+  return this_program().parent_path() / "plugins";
+}
+
 bool is_same_file(const Path& one, const Path& other) {
   std::error_code missing;
   return std::filesystem::equivalent(one, other, missing);
@@ -53,10 +58,20 @@ std::string enlist(const Path& file, core::NodeConfig& config) {
   }
 
   std::string name = core::load_library(file).name;
-  if (!is_same_file(file.parent_path(), this_program().parent_path() / "plugins")) {
+  if (!is_same_file(file.parent_path(), bundled())) {
     config.plugins[name].library = file;
   }
   return name;
+}
+
+// A node has one pool, so another takes the place of ours.
+void make_room_for(const Path& file, core::NodeConfig& config) {
+  const std::vector<std::string> provides = core::names_in(core::load_library(file).provides);
+  if (const Path ours = bundled() / "pool.so";
+      std::ranges::count(provides, api::pool::kInterface) > 0 && std::filesystem::exists(ours) &&
+      !is_same_file(file, ours)) {
+    config.plugins["pool"].enabled = false;
+  }
 }
 
 class Examiner {
@@ -125,12 +140,15 @@ Task<> examine(std::string name, Path scratch, Report& report, const core::Route
 void run(std::span<char*> arguments, Report& report) {
   core::Options options = core::read_options(core::Mode::kPrivate, arguments.subspan(2));
   core::NodeConfig config = core::read_config(options.config_file);
-  const std::string name = enlist(std::filesystem::absolute(arguments[1]), config);
+  const Path file = std::filesystem::absolute(arguments[1]);
+  const std::string name = enlist(file, config);
+  make_room_for(file, config);
 
   options.errand = [&](const core::Router& router) {
     return examine(name, options.data_dir / "trial", report, router);
   };
-  core::run_node(options, std::move(config));
+  const std::vector<std::string> troubles = core::run_node(options, std::move(config));
+  expect(troubles.empty(), join(troubles, "\n"));
 }
 
 }  // namespace

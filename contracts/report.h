@@ -2,6 +2,8 @@
 // loop, so a check is announced before it runs, and its deadline is an alarm that ends the process.
 #pragma once
 
+#include <unistd.h>
+
 #include <string>
 
 #include "cloche/fd.h"
@@ -22,6 +24,18 @@ class Report {
 
   Fd output_;
   Finding current_;
+};
+
+// While one lives, the check that runs has no deadline.
+class StoppedClock {
+ public:
+  StoppedClock() = default;
+  StoppedClock(const StoppedClock&) = delete;
+  StoppedClock& operator=(const StoppedClock&) = delete;
+  ~StoppedClock() { ::alarm(seconds_left_); }
+
+ private:
+  unsigned seconds_left_ = ::alarm(0);
 };
 
 }  // namespace cloche::contracts

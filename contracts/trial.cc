@@ -1,7 +1,5 @@
 #include "contracts/trial.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "cloche/api/commands.h"
@@ -10,6 +8,7 @@
 #include "cloche/host.h"
 #include "cloche/random.h"
 #include "cloche/stream.h"
+#include "contracts/report.h"
 
 namespace cloche::contracts {
 namespace {
@@ -121,7 +120,7 @@ Task<api::Machine> Trial::machine() {
 
 Task<api::MachineOrder> Trial::order_for(std::optional<std::string> backend) {
   // A first use builds the image and probes the host, which is not the plugin's time.
-  const unsigned seconds_left = ::alarm(0);
+  const StoppedClock stopped;
 
   const api::SandboxSpec spec{.backend = std::move(backend)};
   api::MachineOrder order{.id = random_name()};
@@ -130,8 +129,6 @@ Task<api::MachineOrder> Trial::order_for(std::optional<std::string> backend) {
 
   const api::ImageName image{.name = order.shape.image};
   co_await call(api::images::kResolve, image);
-
-  ::alarm(seconds_left);
   co_return order;
 }
 

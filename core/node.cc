@@ -66,20 +66,19 @@ class Node {
                  .cache = default_cache_dir(),
                  .support = this_program().parent_path()} {}
 
-  void run() {
+  std::vector<std::string> run() {
     Task<> life = guarded(start_and_work(), fail_when_readable(signals_.get()));
     try {
       host_.run(options_->mode == Mode::kServe
                     ? std::move(life)
                     : guarded(std::move(life), fail_when_readable(STDIN_FILENO)));
     } catch (...) {
-      stop();
-      if (Error::current().code() == Code::kCancelled) {
-        return;
+      if (Error::current().code() != Code::kCancelled) {
+        stop();
+        throw;
       }
-      throw;
     }
-    stop();
+    return stop();
   }
 
  private:
@@ -130,12 +129,13 @@ class Node {
     stdout_.close();
   }
 
-  void stop() {
+  std::vector<std::string> stop() {
     ::unlink((folders_.data / kAnnouncementFile).c_str());
-    host_.run(instances_.stop());
+    std::vector<std::string> troubles = host_.run(instances_.stop());
     if (options_->mode != Mode::kServe) {
       remove_tree(folders_.data);
     }
+    return troubles;
   }
 
   const Options* options_;
@@ -165,7 +165,7 @@ Options read_options(Mode mode, std::span<char*> arguments) {
   return options;
 }
 
-void run_node(const Options& options, NodeConfig config) {
+std::vector<std::string> run_node(const Options& options, NodeConfig config) {
   const bool server = options.mode == Mode::kServe;
   const LogLevel level =
       config.core.log_level.value_or(server ? LogLevel::kInfo : LogLevel::kNotice);
@@ -173,7 +173,7 @@ void run_node(const Options& options, NodeConfig config) {
                 static_cast<cloche_log_level>(level));
 
   allow_many_descriptors();
-  Node(options, std::move(config)).run();
+  return Node(options, std::move(config)).run();
 }
 
 }  // namespace cloche::core

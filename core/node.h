@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "cloche/files.h"
 #include "cloche/json.h"
@@ -38,7 +39,8 @@ struct Options {
 // From DATA_DIR OVERRIDES_JSON [CONFIG_FILE], and the environment.
 Options read_options(Mode mode, std::span<char*> arguments);
 
-// Throws if the node cannot start.
-void run_node(const Options& options, NodeConfig config);
+// Throws if the node cannot start. Returns what went wrong as its plugins stopped, which is logged
+// too.
+std::vector<std::string> run_node(const Options& options, NodeConfig config);
 
 }  // namespace cloche::core

@@ -132,17 +132,19 @@ Task<> Instances::announce_ready() {
   }
 }
 
-Task<> Instances::stop() {
+Task<std::vector<std::string>> Instances::stop() {
+  std::vector<std::string> failures;
   while (!running_.empty()) {
     const Route route = running_.back();
     running_.pop_back();
     try {
       co_await call_optional(route.name, api::plugin::kStop);
     } catch (const Error& error) {
-      log(CLOCHE_LOG_ERROR, error.what());
+      log(CLOCHE_LOG_ERROR, failures.emplace_back(error.what()));
     }
     co_await release(route);
   }
+  co_return failures;
 }
 
 }  // namespace cloche::core

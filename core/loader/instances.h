@@ -33,8 +33,8 @@ class Instances {
 
   Task<> announce_ready();
 
-  // In the reverse of the start order.
-  Task<> stop();
+  // In the reverse of the start order. Logs and returns the failures.
+  Task<std::vector<std::string>> stop();
 
   [[nodiscard]] const std::vector<api::PluginStatus>& statuses() const { return statuses_; }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cloche/api/node.h"
+#include "cloche/api/pool.h"
 
 namespace cloche {
 namespace {
@@ -21,20 +21,18 @@ BackendWrapper::BackendWrapper(const api::Setup& setup, std::string inner)
   serve(api::backend::kRemoveVolume, &BackendWrapper::remove_volume);
 }
 
-// It asks for all plugins, since another wrapper may start after this one.
+// Only one that has started before will do, so that wrappers cannot form a circle.
 Task<> BackendWrapper::start() {
-  const api::NodeInfo node = co_await call(api::node::kInfo, kNothing);
-  std::vector<std::string> others;
-  for (const api::PluginStatus& plugin : node.plugins) {
-    if (plugin.name != name_ && plugin.state == api::PluginState::kRunning &&
-        std::ranges::count(plugin.provides, api::backend::kInterface) > 0) {
-      others.push_back(plugin.name);
-    }
-  }
+  std::vector<std::string> earlier = co_await providers_of(api::backend::kInterface);
+  const std::vector<std::string> pools = co_await providers_of(api::pool::kInterface);
+  std::erase_if(earlier, [&](const std::string& backend) {
+    return backend == name_ || std::ranges::count(pools, backend) > 0;
+  });
 
-  if (std::ranges::count(others, inner_) == 0) {
-    throw Error(Code::kInvalidArgument, concat("there is no backend ", quote(inner_), " to wrap; ",
-                                               suggest(inner_, others)));
+  if (std::ranges::count(earlier, inner_) == 0) {
+    throw Error(Code::kInvalidArgument,
+                concat("no backend ", quote(inner_), " has started before it, to be wrapped; ",
+                       suggest(inner_, earlier)));
   }
 }
 

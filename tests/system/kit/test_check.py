@@ -18,6 +18,7 @@ BUNDLED = sorted(
 )
 
 UNSUPPORTED = json.dumps({"code": "unsupported", "message": "no lamp"})
+STUCK = json.dumps({"code": "internal", "message": "it is stuck"})
 NEW_METHOD = "from_a_later_revision"
 FAILED = b"CLOCHE_FAILED"
 
@@ -61,6 +62,7 @@ def test_every_interface_that_a_plugin_can_provide_has_a_suite():
         ("events/1", "notify", {"FLAW": b'answer(call, CLOCHE_OK, "{}")'}, "twice"),
         ("events/1", "notify", {"REPLY": "[}"}, "does not fit its schema"),
         ("events/1", "stop", {"FLAW": b"abort()"}, "ended with SIGABRT"),
+        ("events/1", "stop", {"STATUS": FAILED, "REPLY": STUCK}, "it is stuck"),
         ("events/1", "start", {"STATUS": FAILED, "REPLY": UNSUPPORTED}, "skipped, so nothing"),
         ("lamp/1", NEW_METHOD, {}, "should fail with unsupported, but succeeded"),
         ("lamp/1", NEW_METHOD, {"STATUS": FAILED, "REPLY": UNSUPPORTED}, "left a descriptor"),
@@ -89,6 +91,14 @@ def test_an_interface_without_a_suite_is_skipped_and_not_passed(site, home):
     assert result.returncode == 0
     assert b"no suite for that interface" in result.stdout
     assert result.stdout.endswith(b"\n3 passed, 0 failed, 1 skipped\n")
+
+
+def test_another_pool_takes_the_place_of_the_bundled_one(site, home):
+    ours = (site.plugin_dir / "pool.so").read_bytes()
+    (home / "twin.so").write_bytes(ours.replace(b"\0pool\0", b"\0twin\0"))
+
+    findings = check(site, home, "twin.so", "--config", write_config(home, plain_config()))
+    assert findings["failed"] == [] and len(findings["passed"]) > 8
 
 
 @pytest.mark.parametrize("entry", [{"flawed": {}}, {"other": {"library": "lib/sample.so"}}])

@@ -32,7 +32,8 @@ def test_the_guide_leads_from_an_empty_folder_to_a_loaded_plugin(installed, home
     }
     script = "exec 2>&1 </dev/null\n" + "".join(code_blocks("docs/plugin-guide.md", "sh"))
     output = succeed("bash", "-ec", script, cwd=installed.own(home / "empty"), env=env)
-    assert "100% tests passed" in output and "denies it" in output
+    assert "100% tests passed" in output and " 0 failed" in output
+    assert 'the policy "my-policy" denies it: the port is closed' in output
 
 
 def test_the_fragments_of_the_cpp_page_compile_and_run(installed, home):
@@ -42,4 +43,5 @@ def test_the_fragments_of_the_cpp_page_compile_and_run(installed, home):
     program = build_project(home, installed.prefix) / "tour"
 
     with node_with(installed, home, {}) as node:
-        assert "42\n" in succeed(program, env=node.client_env())
+        lines = succeed(program, env=node.client_env()).splitlines()
+    assert {"42", "hello", "HELLO", "timeout", "cancelled"} <= set(lines)

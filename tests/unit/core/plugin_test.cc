@@ -90,7 +90,7 @@ TEST_F(Plugins, StoppingAPluginEndsItsOpenCalls) {
 
 TEST_F(Plugins, APluginThatIsStoppingTakesNoNewCalls) {
   start();
-  Task<> stopping = instances.stop();
+  Task<> stopping = discard(instances.stop());
   stopping.start({});
 
   EXPECT_EQ(failure(call(fixture::kEcho, {.name = "late"})), "cancelled: the plugin is stopping");

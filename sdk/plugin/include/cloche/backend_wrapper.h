@@ -16,7 +16,7 @@ class BackendWrapper : public Plugin {
   static constexpr auto kProvides = interfaces(api::backend::kInterface);
   static constexpr auto kNeeds = interfaces(api::backend::kInterface);
 
-  // Throws unless the inner backend is running.
+  // Throws unless the inner backend is running. Wrappers start in the order of their names.
   Task<> start() override;
 
  protected:

@@ -18,7 +18,10 @@ class Provider : public Plugin {
   }
 
  private:
-  // It runs on the node's event loop, for every request. Put slow work in `co_await blocking(...)`.
+  // It runs on the node's event loop, for every request, so give slow work to a thread:
+  //
+  //   const auto fetch = [&] { value = ...; };  // On a line of its own, or g++ 12 frees it twice.
+  //   co_await blocking(fetch);
   Task<api::SecretValue> get(api::SecretKey secret) {
     const auto found = values_.find(secret.key);
     if (found == values_.end()) {

@@ -1,5 +1,6 @@
 // Tools for MCP, HTTP and `cloche call`, as tools.schema.json describes them. They run on the host,
-// so run a caller's code only in a tools::Box.
+// so run a caller's code only in a tools::Box. Clients repeat a call that fails with kNoCapacity,
+// so get your sandboxes before you do anything that must not happen twice.
 #include "cloche/tools/tool_plugin.h"
 #include "config.schema.h"
 #include "tools.schema.h"
