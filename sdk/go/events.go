@@ -18,7 +18,7 @@ type event struct {
 	Dropped    int64        `json:"dropped"`
 	Process    *ProcessInfo `json:"process"`
 
-	Change
+	WatchEvent
 }
 
 // nextEvent returns the failure that an event reports as its error, and [io.EOF] after the last.

@@ -162,7 +162,7 @@ func ExampleSandbox_Watch() {
 	defer watch.Close()
 
 	box.Command(ctx, "touch", "inbox/letter").Run()
-	for change, err := range watch.Changes() {
+	for change, err := range watch.Events() {
 		fmt.Println(change.Type, change.Path, err)
 		break
 	}

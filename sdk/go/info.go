@@ -18,11 +18,11 @@ const (
 
 // Info describes a node.
 type Info struct {
-	Version  string    `json:"version"`
-	Defaults Defaults  `json:"defaults"`
-	Backends []Backend `json:"backends,omitzero"`
-	Pools    []Pool    `json:"pools,omitzero"`
-	Plugins  []Plugin  `json:"plugins,omitzero"`
+	Version  string         `json:"version"`
+	Defaults Defaults       `json:"defaults"`
+	Backends []BackendInfo  `json:"backends,omitzero"`
+	Pools    []PoolStatus   `json:"pools,omitzero"`
+	Plugins  []PluginStatus `json:"plugins,omitzero"`
 }
 
 // Defaults are what a sandbox gets where its [SandboxSpec] says nothing.
@@ -38,8 +38,8 @@ type Defaults struct {
 	ArchiveAfter   time.Duration `json:"archive_after_seconds,omitzero" unit:"lifetime"`
 }
 
-// A Backend is a way in which a node can run sandboxes.
-type Backend struct {
+// A BackendInfo describes a way in which a node can run sandboxes.
+type BackendInfo struct {
 	Name         string       `json:"name"`
 	Isolation    Isolation    `json:"isolation"`
 	Preference   int          `json:"preference"` // "auto" takes the highest that is isolated enough.
@@ -47,7 +47,7 @@ type Backend struct {
 	Unenforced   []string     `json:"unenforced,omitzero"` // Limits that this host cannot apply.
 }
 
-// Capabilities are what a [Backend] can do on this host.
+// Capabilities are what a backend can do on this host.
 type Capabilities struct {
 	GoldenSnapshots bool     `json:"golden_snapshots"`   // It restores sandboxes rather than boot them.
 	Users           bool     `json:"users"`              // Commands can run as others than root.
@@ -58,8 +58,8 @@ type Capabilities struct {
 	BoundedVolumes  bool     `json:"bounded_volumes"` // It holds a volume to its size.
 }
 
-// A Pool is a stock of warm sandboxes of one shape.
-type Pool struct {
+// A PoolStatus describes a stock of warm sandboxes of one shape.
+type PoolStatus struct {
 	Shape    Shape  `json:"shape"`
 	Warm     int    `json:"warm"`
 	Starting int    `json:"starting"`
@@ -80,7 +80,7 @@ type Shape struct {
 	Template string `json:"template,omitzero"`
 }
 
-// PluginState tells whether a [Plugin] has started.
+// PluginState tells whether a plugin has started.
 type PluginState string
 
 // The states of a plugin.
@@ -90,8 +90,8 @@ const (
 	PluginFailed  PluginState = "failed"
 )
 
-// A Plugin is a part that a node has tried to load.
-type Plugin struct {
+// A PluginStatus describes a part that a node has tried to load.
+type PluginStatus struct {
 	Name     string      `json:"name"`
 	Version  string      `json:"version"`
 	Path     string      `json:"path"`

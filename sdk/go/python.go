@@ -64,8 +64,8 @@ func (c *Client) ValidateScript(ctx context.Context, script Script) (Validation,
 	return validation, err
 }
 
-// Environment is what scripts really get.
-type Environment struct {
+// EnvironmentReport is what scripts really get.
+type EnvironmentReport struct {
 	PythonVersion    string     `json:"python_version"`
 	InstalledPythons []string   `json:"installed_pythons,omitzero"` // uv may be able to fetch others.
 	UV               string     `json:"uv"`
@@ -89,7 +89,7 @@ type ToolLimits struct {
 }
 
 // CheckEnvironment reports the versions, isolation, network and limits of scripts.
-func (c *Client) CheckEnvironment(ctx context.Context) (Environment, error) {
-	environment, _, err := callTyped[Environment](ctx, c, "check_environment")
+func (c *Client) CheckEnvironment(ctx context.Context) (EnvironmentReport, error) {
+	environment, _, err := callTyped[EnvironmentReport](ctx, c, "check_environment")
 	return environment, err
 }

@@ -51,6 +51,10 @@ func (s *Sandbox) Delete(ctx context.Context) error {
 
 // SetLease makes the sandbox expire after ttl, counted from now, or [Never]. Zero is invalid.
 func (s *Sandbox) SetLease(ctx context.Context, ttl time.Duration) (SandboxInfo, error) {
+	if ttl == 0 {
+		return SandboxInfo{}, newError(ErrInvalidArgument,
+			"a lease cannot be 0; for one that does not end, give cloche.Never")
+	}
 	return fetch[SandboxInfo](ctx, s.route("lease").post().body(fields{"ttl_seconds": lifetime(ttl)}))
 }
 

@@ -13,7 +13,7 @@ import (
 // names one, and otherwise from the node's [Defaults].
 type SandboxSpec struct {
 	Image        string    `json:"image,omitzero"`
-	Backend      string    `json:"backend,omitzero"` // The name of a [Backend], or "auto".
+	Backend      string    `json:"backend,omitzero"` // A [BackendInfo.Name], or "auto".
 	MinIsolation Isolation `json:"min_isolation,omitzero"`
 	Checkpoint   string    `json:"checkpoint,omitzero"` // Its id, or a name that no other has.
 	Template     string    `json:"template,omitzero"`

@@ -82,5 +82,5 @@ func TestThePythonTypesFitTheirTools(t *testing.T) {
 	compare(t, "Cell", reflect.TypeFor[cloche.Cell](), inputs["run_python_cell"])
 	compare(t, "CellResult", reflect.TypeFor[cloche.CellResult](), outputs["run_python_cell"])
 	compare(t, "Validation", reflect.TypeFor[cloche.Validation](), outputs["validate_script"])
-	compare(t, "Environment", reflect.TypeFor[cloche.Environment](), outputs["check_environment"])
+	compare(t, "Report", reflect.TypeFor[cloche.EnvironmentReport](), outputs["check_environment"])
 }

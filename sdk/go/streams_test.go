@@ -75,7 +75,7 @@ func TestCloseInterruptsAReader(t *testing.T) {
 	watch := must(box.Watch(ctx, "/usr", cloche.WatchOptions{Shallow: true}))(t)
 	go watch.Close()
 	var last error
-	for _, last = range watch.Changes() {
+	for _, last = range watch.Events() {
 	}
 	expectError(t, last, cloche.ErrCancelled)
 }
@@ -87,14 +87,14 @@ func TestAWatchGoesOnAfterABreakAndEndsWithItsFolder(t *testing.T) {
 	defer watch.Close()
 
 	must(box.MakeFolder(ctx, "watched/inner", 0))(t)
-	for change, err := range watch.Changes() {
+	for change, err := range watch.Events() {
 		expect(t, must(change, err)(t).Type, cloche.ChangeCreated)
 		break
 	}
 
 	succeed(t, box.RemoveAll(ctx, "watched"))
-	var last cloche.Change
-	for change, err := range watch.Changes() {
+	var last cloche.WatchEvent
+	for change, err := range watch.Events() {
 		last = must(change, err)(t)
 	}
 	expect(t, last.Type, cloche.ChangeRemoved)

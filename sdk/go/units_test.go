@@ -3,6 +3,7 @@ package cloche_test
 import (
 	"encoding/json"
 	"io/fs"
+	"strings"
 	"testing"
 	"time"
 
@@ -35,6 +36,7 @@ func TestOnlyNeverMakesALeaseEndless(t *testing.T) {
 	for _, elapsed := range []time.Duration{0, -time.Second} {
 		expectError(t, errorOf(own.SetLease(ctx, elapsed)), cloche.ErrInvalidArgument)
 	}
+	expect(t, strings.Contains(errorOf(own.SetLease(ctx, 0)).Error(), "cloche.Never"), true)
 }
 
 func TestAModeKeepsItsSpecialBits(t *testing.T) {

@@ -20,8 +20,8 @@ const (
 	changeReady ChangeType = "ready"
 )
 
-// A Change is an event of a [Watch]. One write may give several.
-type Change struct {
+// A WatchEvent is a change that a [Watch] saw. One write may give several.
+type WatchEvent struct {
 	Type        ChangeType `json:"type"`
 	Path        string     `json:"path,omitzero"`     // Absolute.
 	OldPath     string     `json:"old_path,omitzero"` // Before a rename.
@@ -59,19 +59,19 @@ func (s *Sandbox) Watch(ctx context.Context, path string, options WatchOptions) 
 	}
 }
 
-// Changes yields changes as they come, until the folder goes or there is an error. After a break,
+// Events yields changes as they come, until the folder goes or there is an error. After a break,
 // another loop goes on from there.
-func (w *Watch) Changes() iter.Seq2[Change, error] {
-	return func(yield func(Change, error) bool) {
+func (w *Watch) Events() iter.Seq2[WatchEvent, error] {
+	return func(yield func(WatchEvent, error) bool) {
 		for {
 			next, err := w.events.nextEvent()
 			if err != nil {
 				if err != io.EOF {
-					yield(Change{}, err)
+					yield(WatchEvent{}, err)
 				}
 				return
 			}
-			if next.Type != "" && !yield(next.Change, nil) {
+			if next.Type != "" && !yield(next.WatchEvent, nil) {
 				return
 			}
 		}

@@ -60,7 +60,7 @@ func watch(ctx context.Context, box *cloche.Sandbox, args arguments, count int) 
 	if count == 0 {
 		return nil
 	}
-	for change, err := range watch.Changes() {
+	for change, err := range watch.Events() {
 		if err != nil {
 			return err
 		}
