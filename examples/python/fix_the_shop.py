@@ -9,7 +9,7 @@ PROJECT = Path(__file__).parent.parent / "workbench/project"
 TEST = ["python3", "-B", "-m", "unittest", "tests"]
 
 with Sandbox.create() as box:
-    box.trees.push(PROJECT, "shop")
+    box.files.push_folder(PROJECT, "shop")
     box.exec(["git", "init", "--quiet", "shop"])
     box.git.add(path="shop")
     print("before:", box.exec(TEST, cwd="shop").exit_code)
@@ -19,5 +19,5 @@ with Sandbox.create() as box:
     print("changed:", *(file.path for file in box.git.diff(path="shop").files))
 
     with tempfile.TemporaryDirectory() as copy:
-        box.trees.pull("shop", copy)
+        box.files.pull_folder("shop", copy)
         print("mended:", "* item.count for" in Path(copy, "basket.py").read_text())

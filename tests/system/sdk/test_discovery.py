@@ -52,6 +52,15 @@ def test_a_data_folder_is_enough_and_proxies_are_ignored(client, node, relay, bo
     assert relay.accepted == 0
 
 
+def test_a_node_that_announced_no_loopback_address_is_local_too(client, node, relay, home, box):
+    with Relay(node.api.url) as proxy:
+        # A dial to this address ends at the relay.
+        folder = announce(home / "data", f"http://0.0.0.0:{relay.port}", node.api.token)
+        with client(CLOCHE_DATA_DIR=folder, **dict.fromkeys(PROXY_VARIABLES, proxy.url)) as found:
+            assert_reaches(found, box)
+    assert proxy.accepted == 0
+
+
 def test_a_node_on_a_unix_socket_is_found_from_home(client, node, unix_relay, relay, home, box):
     announce(home / ".local/share/cloche", unix_relay.url, node.api.token)
     with client(OFFLINE, HOME=home, **dict.fromkeys(PROXY_VARIABLES, relay.url)) as found:

@@ -104,7 +104,7 @@ async def test_a_cancelled_pull_changes_nothing(tmp_path):
     target = tmp_path / "pulled"
     async with AsyncSandbox.create() as box:
         await box.exec("echo small > a; head -c 200M /dev/zero > b")
-        pull = asyncio.create_task(box.trees.pull(".", target))
+        pull = asyncio.create_task(box.files.pull_folder(".", target))
         while not pull.done() and not list(target.glob("*/2")):
             await asyncio.sleep(0.001)
 

@@ -23,7 +23,7 @@ def test_a_pull_applies_the_umask_and_drops_set_id_bits(box, tmp_path, umask):
     box.exec(
         "mkdir shut; touch -d @1600000000 shut/tool shut; chmod 6777 shut/tool; chmod 555 shut"
     )
-    box.trees.pull(".", tmp_path)
+    box.files.pull_folder(".", tmp_path)
 
     shut, tool = tmp_path / "shut", tmp_path / "shut/tool"
     assert (mode_of(shut), mode_of(tool)) == (0o550, 0o750)
@@ -38,7 +38,7 @@ def test_a_link_in_the_way_of_a_folder_stops_a_pull_before_any_change(box, tmp_p
     box.exec("mkdir way; touch first way/file")
 
     with pytest.raises(cloche.ConflictError, match="way"):
-        box.trees.pull(".", target)
+        box.files.pull_folder(".", target)
     assert [*target.iterdir(), *outside.iterdir()] == [target / "way"]
 
 
@@ -53,8 +53,8 @@ def test_odd_names_and_kinds_go_there_and_back(box, tmp_path, monkeypatch):
     monkeypatch.chdir(source)
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind("socket")
-    box.trees.push(source, "tree")
-    box.trees.pull("tree", copy)
+    box.files.push_folder(source, "tree")
+    box.files.pull_folder("tree", copy)
 
     assert {path.name for path in copy.iterdir()} == {odd, "twin", "pipe"}
     assert (copy / "twin").samefile(copy / odd / odd)

@@ -71,7 +71,7 @@ def test_a_terminal_keeps_what_follows_the_awaited_text(box):
 
 
 def test_no_secret_is_in_a_repr(node, box):
-    preview = box.ports.preview(8000)
+    preview = box.ports.create_preview(8000)
     shown = repr([box, vars(box.files), box.record, box.client, vars(box.client), preview])
 
     assert box.id in shown
@@ -82,6 +82,12 @@ def test_a_malformed_token_is_not_quoted():
     with pytest.raises(cloche.InvalidArgumentError) as refusal:
         Client(token="secret\nvalue")
     assert "secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("token", [None, "", " "])
+def test_a_missing_token_never_becomes_the_admins(token):
+    with pytest.raises(cloche.InvalidArgumentError, match="leave it out"):
+        Client(token=token)
 
 
 def test_a_handle_from_an_id_has_no_record_until_it_asks(box):
@@ -124,6 +130,6 @@ def test_python_results_are_typed_and_hold_their_files(box):
     assert [file.name for file in script.files] == ["note.txt"]
     assert "kept" in [part.text for part in script.content]
 
-    assert box.run_cell("1 / 0").exception.traceback[-1].line == 1
+    assert box.run_python_cell("1 / 0").exception.traceback[-1].line == 1
     assert python.validate("pass", dependencies=["Six"]).dependencies == ["six"]
     assert python.check_environment().limits.default_timeout_seconds == 30

@@ -20,7 +20,7 @@ with Sandbox.create(backend="microvm", egress={"allow": [{"host": "a"}]}) as box
     assert_type(box.fork()[0].files.list(), list[models.FileInfo])
     box.exec("true", timeout=1)  # type: ignore[call-arg]
     box.egress.set(allow=[{"ports": [443]}])  # type: ignore[typeddict-item]
-    box.checkpoint(contents="all")  # type: ignore[arg-type]
+    box.create_checkpoint(contents="all")  # type: ignore[arg-type]
 
 async def main() -> None:
     assert_type(await AsyncSandbox.create(), AsyncSandbox)

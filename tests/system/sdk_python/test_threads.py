@@ -104,6 +104,6 @@ def test_a_timeout_covers_a_stream_that_keeps_talking(box):
 
 
 def test_a_large_upload_that_is_refused_early_gets_the_refusal(box):
-    box.files.mkdir("folder")
+    box.files.make_folder("folder")
     with pytest.raises(cloche.InvalidArgumentError, match="is a folder"):
         box.files.write("folder", io.BytesIO(bytes(64 << 20)))

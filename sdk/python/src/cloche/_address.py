@@ -4,8 +4,9 @@ import ipaddress
 import json
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from types import EllipsisType
 
 from .errors import InvalidArgumentError, UnauthenticatedError
 
@@ -18,49 +19,73 @@ _MAX_PORT = 65535
 @dataclass(frozen=True)
 class Address:
     url: str
-    token: str = field(repr=False)
+    is_local: bool  # On this machine: at a loopback address, or wherever it has announced.
     host: str = "localhost"
     port: int = 80
     socket_path: str | None = None
+    token: str = field(default="", repr=False)
 
     @property
     def origin(self) -> str:
         host = f"[{self.host}]" if ":" in self.host else self.host
         return f"http://{host}:{self.port}"
 
-    @property
-    def is_local(self) -> bool:
-        try:
-            return ipaddress.ip_address(self.host).is_loopback
-        except ValueError:
-            return self.host == "localhost"
 
+def discover(url: str | None, token: str | EllipsisType | None) -> Address:
+    """What is left out comes from the environment, and else from the node's data folder."""
+    if not isinstance(url, str | None):
+        raise TypeError(f"`url` must be http://HOST:PORT or unix:PATH, not {type(url).__name__}")
 
-def discover(url: str | None, token: str | None) -> Address:
-    """What is not given comes from the environment, and else from the node's data folder."""
-    url = (url or os.environ.get("CLOCHE_URL") or _announced_url()).strip()
-    token = (token or os.environ.get("CLOCHE_TOKEN") or _local_token(url)).strip()
+    address = _parse((url or os.environ.get("CLOCHE_URL") or _announced_url()).strip())
+    if not address.is_local and _is_announced(address.url):
+        address = replace(address, is_local=True)
+
+    if isinstance(token, EllipsisType):
+        token = os.environ.get("CLOCHE_TOKEN") or _local_token(address)
+    elif not isinstance(token, str) or not token.strip():
+        # The token that would be found in its place may have more rights than the one meant.
+        raise InvalidArgumentError(
+            "`token` must be text that is not empty; leave it out to use the admin token. "
+            "A sandbox has a `token` only if it came from `create` or `fork`"
+        )
 
     # The HTTP library would refuse it too, but would quote it.
+    token = token.strip()
     if not (token.isascii() and token.isprintable()):
         raise InvalidArgumentError("the token has a character that no token can have")
-    return _parse(url, token)
+    return replace(address, token=token)
 
 
-def _parse(url: str, token: str) -> Address:
+def _parse(url: str) -> Address:
     if url.startswith("unix:") and (path := url.removeprefix("unix:")):
-        return Address(url, token, socket_path=path)
+        return Address(url, is_local=True, socket_path=path)
 
     parts = _HTTP_URL.fullmatch(url)
     if parts is None or (port := int(parts[3] or 80)) > _MAX_PORT:
         raise InvalidArgumentError(f"the node's URL {url!r} must be http://HOST:PORT or unix:PATH")
-    return Address(url, token, parts[1] or parts[2], port)
+
+    host = parts[1] or parts[2]
+    return Address(url, _is_loopback(host), host, port)
 
 
-def _local_token(url: str) -> str:
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _is_announced(url: str) -> bool:
+    try:
+        return url == _announced_url()
+    except (InvalidArgumentError, RuntimeError):
+        return False  # A node elsewhere needs neither a sound data folder nor a home.
+
+
+def _local_token(address: Address) -> str:
     """The token in the data folder is for a node on this machine, and goes to no other."""
-    if not _parse(url, "").is_local and url != _announced_url():
-        raise UnauthenticatedError(f"set CLOCHE_TOKEN to the token of the node at {url}")
+    if not address.is_local:
+        raise UnauthenticatedError(f"set CLOCHE_TOKEN to the token of the node at {address.url}")
     return _read_data_file("token")
 
 

@@ -1,6 +1,7 @@
 """Decides whether a failed request is sent again, and when."""
 
 import enum
+import threading
 
 from .errors import ClocheError
 
@@ -8,6 +9,15 @@ DEFAULT_RETRIES = 2
 
 _FIRST_PAUSE_SECONDS = 0.1
 _MAX_PAUSE_SECONDS = 5.0
+
+
+def check_limits(timeout: float | None, retries: int) -> None:
+    if not isinstance(timeout, int | float | None):
+        raise TypeError(f"`timeout` must be a number of seconds, or None, not {timeout!r}")
+    if timeout is not None and not timeout < threading.TIMEOUT_MAX:
+        raise ValueError(f"`timeout` cannot be {timeout!r}; None is no limit")
+    if not isinstance(retries, int):
+        raise TypeError(f"`retries` must be a whole number, not {retries!r}")
 
 
 class Stage(enum.Enum):

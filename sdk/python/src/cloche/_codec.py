@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import json
+import os
 import re
 import types
 import typing
@@ -23,6 +24,8 @@ _QUOTED_BYTES = 200
 
 def segment(name: str | int) -> str:
     """One step of a route, which can never lead to another route."""
+    if not isinstance(name, str | int):
+        raise TypeError(f"an id or a name must be text, not {type(name).__name__}")
     if name == "":
         raise InvalidArgumentError("an id or a name cannot be empty")
 
@@ -31,10 +34,21 @@ def segment(name: str | int) -> str:
 
 
 def command_fields(command: str | Sequence[str] | None) -> dict[str, Any]:
+    if isinstance(command, os.PathLike):
+        return {"argv": [command]}
     return {"command" if isinstance(command, str) else "argv": command}
 
 
+def octal(mode: str | None) -> str | None:
+    # In a query, 0o644 would pass as the mode 420.
+    if not isinstance(mode, str | None):
+        raise TypeError(f'`mode` must be octal text, such as "755", not {type(mode).__name__}')
+    return mode
+
+
 def label_fields(labels: Mapping[str, str] | None) -> dict[str, Any]:
+    if not isinstance(labels, Mapping | None):
+        raise TypeError(f"`labels` must be a dict, not {type(labels).__name__}")
     return {"label": [f"{name}={value}" for name, value in (labels or {}).items()]}
 
 
@@ -49,11 +63,13 @@ def encode_query(fields: Fields) -> str:
 
 
 def _plain(value: object) -> object:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, Sequence) and not isinstance(value, bytes | bytearray):
         return list(value)
-    raise TypeError(f"a request cannot hold a {type(value).__name__}")
+    raise TypeError(f"a field holds text, numbers, lists and dicts, not {type(value).__name__}")
 
 
 _ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False, default=_plain)
@@ -61,7 +77,19 @@ _ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False, default=_pla
 
 def encode_body(fields: Fields) -> bytes:
     given = {name: value for name, value in fields.items() if value is not None}
-    return _ENCODER.encode(given).encode()
+    try:
+        return _ENCODER.encode(given).encode()
+    except (TypeError, ValueError):
+        _name_the_fault(given)
+        raise
+
+
+def _name_the_fault(fields: Fields) -> None:
+    for name, value in fields.items():
+        try:
+            _ENCODER.encode(value)
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"`{name}` cannot be sent: {error}") from None
 
 
 def parse(text: bytes) -> dict[str, Any]:

@@ -49,16 +49,16 @@ METHODS = {
     "getEgress": "box.egress.get",
     "setEgress": "box.egress.set",
     "getUsage": "box.usage",
-    "createCheckpoint": "box.checkpoint",
-    "createTemplate": "box.save_template",
+    "createCheckpoint": "box.create_checkpoint",
+    "createTemplate": "box.create_template",
     "exec": "box.exec",
     "startProcess": "box.processes.start",
     "listProcesses": "box.processes.list",
     "getProcess": "process.refresh",
     "removeProcess": "process.remove",
     "signalProcess": "process.signal",
-    "readLog": "process.logs",
-    "writeInput": "process.write",
+    "readLog": "process.read_log",
+    "writeInput": "process.write_input",
     "openTerminal": "box.terminals.open",
     "resizeTerminal": "terminal.resize",
     "openSession": "box.sessions.open",
@@ -68,31 +68,31 @@ METHODS = {
     "removeFile": "box.files.remove",
     "statFile": "box.files.stat",
     "listFiles": "box.files.list",
-    "makeFolder": "box.files.mkdir",
+    "makeFolder": "box.files.make_folder",
     "moveFile": "box.files.move",
     "searchFiles": "box.files.search",
     "replaceInFiles": "box.files.replace",
-    "pushTree": "box.trees.push_archive",
-    "measureTree": "box.trees.measure",
-    "pushFolder": "box.trees.push",
-    "pullFolder": "box.trees.pull",
+    "pushTree": "box.files.push_tree",
+    "measureTree": "box.files.measure_tree",
+    "pushFolder": "box.files.push_folder",
+    "pullFolder": "box.files.pull_folder",
     "gitClone": "box.git.clone",
     "gitStatus": "box.git.status",
     "gitDiff": "box.git.diff",
     "gitAdd": "box.git.add",
     "gitCommit": "box.git.commit",
-    "gitListBranches": "box.git.branches",
+    "gitListBranches": "box.git.list_branches",
     "gitCreateBranch": "box.git.create_branch",
     "gitDeleteBranch": "box.git.delete_branch",
     "gitCheckout": "box.git.checkout",
     "gitPull": "box.git.pull",
     "gitPush": "box.git.push",
-    "createPreview": "box.ports.preview",
+    "createPreview": "box.ports.create_preview",
     "listLanguageServers": "box.language_servers.list",
     "execStream": "box.exec_stream",
     "attachProcess": "process.attach",
     "readFile": "box.files.download",
-    "pullTree": "box.trees.pull_archive",
+    "pullTree": "box.files.pull_tree",
     "watchFiles": "box.files.watch",
     "connectPort": "box.ports.connect",
     "connectLanguageServer": "box.language_servers.connect",
@@ -139,6 +139,8 @@ class Request:
         self.until = (fields.get("until") or "").encode()
 
         self.args = {KEYWORDS.get(key, key): value for key, value in fields.get("args", {}).items()}
+        if fields["op"].startswith("list") and "limit" in self.args:
+            self.args["page_size"] = self.args.pop("limit")
         process_id = self.args.pop("process_id", None)
         if fields["op"] in DATA and "stdin" not in self.args:
             self.args[DATA[fields["op"]]] = self.data
@@ -173,7 +175,7 @@ class Request:
         return {} if result is None else {"result": result}
 
     async def join_terminal(self):
-        await settled(self.terminal.write(self.data))
+        await settled(self.terminal.write_input(self.data))
         if self.until:
             return await settled(self.terminal.read_until(self.until))
         return (await self.read_output(await settled(self.terminal.attach())))["data"]

@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from .._codec import octal
 from .._packing import pack
 from .._unpacking import unpack
 from ..models import FileInfo, Matches, Replaced, Transferred, TreeSize
@@ -16,7 +17,11 @@ from .streams import AsyncDownload, AsyncWatch
 
 
 class AsyncFiles(AsyncGroup):
-    """A relative path starts at the image's working directory. `user` is whose rights to use."""
+    """A relative path starts at the image's working directory. `user` is whose rights to use.
+
+    Folders and trees are streamed with their modes, times and links. Such a copy merges: it
+    replaces files and deletes nothing. One that breaks changes nothing.
+    """
 
     async def read(
         self,
@@ -53,7 +58,7 @@ class AsyncFiles(AsyncGroup):
 
         `data` is text, bytes, a binary file or an iterable of bytes. `mode` is octal, as "755".
         """
-        call = Call("PUT", "/files", {"path": path, "user": user, "mode": mode}, data=data)
+        call = Call("PUT", "/files", {"path": path, "user": user, "mode": octal(mode)}, data=data)
         return await self._link.ask(Transferred, call)
 
     async def stat(
@@ -71,18 +76,18 @@ class AsyncFiles(AsyncGroup):
         depth: int | None = None,
         include: Sequence[str] | None = None,
         exclude: Sequence[str] | None = None,
-        limit: int | None = None,
+        page_size: int | None = None,
     ) -> list[FileInfo]:
-        """All entries down to `depth`, where 0 is no bound. `limit` is only the size of a page."""
+        """All entries down to `depth`, where 0 is no bound."""
         globs = {"include": include, "exclude": exclude}
-        query = {"path": path, "user": user, "depth": depth, "limit": limit, **globs}
+        query = {"path": path, "user": user, "depth": depth, "limit": page_size, **globs}
         return await self._link.collect(FileInfo, "entries", Call("GET", "/files/list", query))
 
-    async def mkdir(
+    async def make_folder(
         self, path: str, *, user: str | None = None, mode: str | None = None
     ) -> FileInfo:
         """Makes missing parents too. A folder that exists is no error."""
-        body = {"path": path, "user": user, "mode": mode}
+        body = {"path": path, "user": user, "mode": octal(mode)}
         return await self._link.post(FileInfo, "/files/mkdir", body)
 
     async def move(
@@ -151,39 +156,32 @@ class AsyncFiles(AsyncGroup):
         query = {"path": path, "user": user, "recursive": recursive, "exclude": exclude}
         return await AsyncWatch._start(self._link, Call("GET", "/watch", query))
 
-
-class AsyncTrees(AsyncGroup):
-    """Whole folders, streamed with their modes, times and links.
-
-    A copy merges: it replaces files and deletes nothing. One that breaks changes nothing.
-    """
-
-    async def push(
+    async def push_folder(
         self, local: str | os.PathLike[str], path: str, *, user: str | None = None
     ) -> TreeSize:
         """Copies what the local folder holds into the sandbox's folder `path`."""
-        return await self.push_archive(pack(Path(local)), path, user=user)
+        return await self.push_tree(path, pack(Path(local)), user=user)
 
-    async def pull(
+    async def pull_folder(
         self, path: str, local: str | os.PathLike[str], *, user: str | None = None
     ) -> None:
         """Copies what `path` holds into the local folder, and never writes outside that.
 
         It applies the umask, and drops set-id bits. A symbolic link is kept wherever it points.
         """
-        async with self.pull_archive(path, user=user) as archive:
+        async with self.pull_tree(path, user=user) as archive:
             await runtime.feed(functools.partial(unpack, target=Path(local)), archive.read)
 
-    async def push_archive(self, data: Data, path: str, *, user: str | None = None) -> TreeSize:
+    async def push_tree(self, path: str, data: Data, *, user: str | None = None) -> TreeSize:
         """Unpacks a tar archive, which may be gzipped, into `path`."""
         call = Call("PUT", "/tree", {"path": path, "user": user}, data=data)
         return await self._link.ask(TreeSize, call)
 
     @opener
-    async def pull_archive(self, path: str, *, user: str | None = None) -> AsyncDownload:
+    async def pull_tree(self, path: str, *, user: str | None = None) -> AsyncDownload:
         """What `path` holds, as a tar archive."""
         call = Call("GET", "/tree", {"path": path, "user": user})
         return AsyncDownload(await self._link.open(call))
 
-    async def measure(self, path: str, *, user: str | None = None) -> TreeSize:
+    async def measure_tree(self, path: str, *, user: str | None = None) -> TreeSize:
         return await self._link.get(TreeSize, "/tree/size", {"path": path, "user": user})

@@ -69,7 +69,9 @@ class AsyncGit(AsyncGroup):
         body = {"path": path, "user": user, **author, **what}
         return await self._link.post(GitStatus, "/git/commit", body)
 
-    async def branches(self, *, path: str | None = None, user: str | None = None) -> GitBranches:
+    async def list_branches(
+        self, *, path: str | None = None, user: str | None = None
+    ) -> GitBranches:
         """Both local and remote ones."""
         return await self._link.get(GitBranches, "/git/branches", {"path": path, "user": user})
 

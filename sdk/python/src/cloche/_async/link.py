@@ -18,6 +18,9 @@ from .reply import AsyncReply
 
 T = TypeVar("T")
 
+# What fits in the buffer of any socket.
+_SENT_AT_ONCE_BYTES = 16 * 1024
+
 Data: TypeAlias = bytes | bytearray | memoryview | str | runtime.Stream
 """Text is sent as UTF-8."""
 
@@ -37,7 +40,16 @@ class Call:
 def bytes_of(data: Data) -> bytes | runtime.Stream:
     if isinstance(data, str):
         return data.encode()
-    return bytes(data) if isinstance(data, bytes | bytearray | memoryview) else data
+    if isinstance(data, bytes | bytearray | memoryview):
+        return bytes(data)
+
+    is_stream = isinstance(data, runtime.ITERABLES) or hasattr(data, "read")
+    if not is_stream or isinstance(data, Mapping):
+        raise TypeError(
+            "data must be text, bytes, a binary file or an iterable of bytes, "
+            f"not {type(data).__name__}"
+        )
+    return data
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,16 +94,24 @@ class AsyncLink:
 
     async def open(self, call: Call, *, whole: bool = False) -> AsyncReply:
         """The caller must close the reply."""
-        reply = AsyncReply(self.address, self.pool, self.timeout)
+        content = bytes_of(call.data) if call.body is None else encode_body(call.body)
+        is_long = not isinstance(content, bytes) or len(content) > _SENT_AT_ONCE_BYTES
+
+        # A time limit ends an upload by shutting its socket. httpx shows that of a kept-alive
+        # connection only once the reply has begun, so such an upload gets a new one.
+        pool = None if is_long and self.timeout is not None else self.pool
+
+        reply = AsyncReply(self.address, pool, self.timeout)
         try:
-            await self._persist(call, reply, whole=whole)
+            await self._persist(call, content, reply, whole=whole)
         except BaseException:
             await runtime.finish(reply.close)
             raise
         return reply
 
-    async def _persist(self, call: Call, reply: AsyncReply, *, whole: bool) -> None:
-        content = bytes_of(call.data) if call.body is None else encode_body(call.body)
+    async def _persist(
+        self, call: Call, content: bytes | runtime.Stream, reply: AsyncReply, *, whole: bool
+    ) -> None:
         attempts = Attempts(
             self.retries,
             replayable=isinstance(content, bytes),

@@ -16,7 +16,7 @@ class AsyncPorts(AsyncGroup):
         """Joins a TCP port on the sandbox's loopback. If nothing listens, it is not found."""
         return await AsyncConnection._start(self._link, "/ports" + segment(port), {})
 
-    async def preview(self, port: int, *, ttl_seconds: float | None = None) -> Preview:
+    async def create_preview(self, port: int, *, ttl_seconds: float | None = None) -> Preview:
         """A URL that reaches the port without a token, until it expires."""
         body = {"port": port, "ttl_seconds": ttl_seconds}
         return await self._link.post(Preview, "/previews", body)

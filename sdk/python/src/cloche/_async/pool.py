@@ -21,12 +21,12 @@ def _no_trust() -> ssl.SSLContext:
 class AsyncPool:
     """Closing it breaks no call, present or future. It only keeps no connection past them."""
 
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: Address, *, closed: bool = False) -> None:
         self._address = address
         self._lock = threading.Lock()
         self._http: httpx.AsyncClient | None = None
         self._borrowers = 0
-        self._closed = False
+        self._closed = closed
 
     def borrow(self) -> httpx.AsyncClient:
         with self._lock:

@@ -38,7 +38,7 @@ class AsyncJob(AsyncHandle[ProcessRecord]):
 class AsyncProcess(AsyncJob):
     """A command in the background. Leaving a `with` block removes it."""
 
-    async def write(
+    async def write_input(
         self, data: Data = b"", *, offset: int | None = None, close: bool | None = None
     ) -> InputPosition:
         """Writes to its stdin, and with `close` closes that afterwards.
@@ -48,7 +48,7 @@ class AsyncProcess(AsyncJob):
         call = Call("POST", f"{self._path}/stdin", {"offset": offset, "close": close}, data=data)
         return await self._link.ask(InputPosition, call)
 
-    async def logs(self, *, offset: int | None = None) -> Log:
+    async def read_log(self, *, offset: int | None = None) -> Log:
         """Its output so far, as text. Pass a `next_offset` to get what follows it."""
         return await self._link.get(Log, f"{self._path}/logs", {"offset": offset})
 

@@ -1,8 +1,9 @@
 """One call's hold on a connection, from its first try until its reply is closed."""
 
 import threading
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 import httpcore
 import httpx
@@ -17,6 +18,7 @@ from .duplex import send_duplex
 from .pool import AsyncPool
 
 _CONNECT_SECONDS = 10.0
+_CONNECTED = ("connection.connect_tcp.complete", "connection.connect_unix_socket.complete")
 
 _NO_CONNECTION = (
     *(httpx.ConnectError, httpx.ConnectTimeout),
@@ -29,13 +31,17 @@ _BREAKS = (
 
 
 class AsyncReply:
-    """One thread or task may read it, and any may close it."""
+    """One thread or task may read it, and any may close it.
 
-    def __init__(self, address: Address, pool: AsyncPool, timeout: float | None) -> None:
+    Without a pool, it makes a connection of its own, which its line holds from the start.
+    """
+
+    def __init__(self, address: Address, pool: AsyncPool | None, timeout: float | None) -> None:
         self.line = Lifeline(timeout)
         self._address = address
-        self._pool = pool
-        self._http = pool.borrow()
+        self._is_pooled = pool is not None
+        self._pool = pool or AsyncPool(address, closed=True)
+        self._http = self._pool.borrow()
         self._unclosed = threading.Semaphore()
         self._response: httpx.Response | None = None
         self._pieces: AsyncIterator[bytes] | None = None  # Unless all of the body has come.
@@ -52,6 +58,8 @@ class AsyncReply:
         left = self.line.remaining()
         patience = httpx.Timeout(left, connect=min(left or _CONNECT_SECONDS, _CONNECT_SECONDS))
         request.extensions["timeout"] = patience.as_dict()
+        if not self._is_pooled:
+            request.extensions["trace"] = self._hold_when_connected
         try:
             if duplex:
                 self._response = response = await send_duplex(self._address, request, self.line)
@@ -107,6 +115,15 @@ class AsyncReply:
             await self._drop_response()
         finally:
             await self._pool.give_back()
+
+    async def _hold_when_connected(self, event: str, details: Mapping[str, Any]) -> None:
+        if event in _CONNECTED:
+            network = details["return_value"]
+            try:
+                self.line.hold(network.get_extra_info("socket"))
+            except BaseException:
+                await network.aclose()
+                raise
 
     async def _take_in(self, response: httpx.Response, *, whole: bool) -> None:
         if response.is_informational:

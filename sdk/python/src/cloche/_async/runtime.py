@@ -2,10 +2,21 @@
 
 import asyncio
 import functools
-from collections.abc import AsyncIterable, AsyncIterator, Callable, Coroutine, Generator, Iterable
+from collections.abc import (
+    AsyncIterable,
+    AsyncIterator,
+    Callable,
+    Coroutine,
+    Generator,
+    Iterable,
+    Iterator,
+)
+from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager
+from queue import SimpleQueue
 from typing import IO, Any, ParamSpec, TypeAlias, TypeVar
 
+from .._sources import checked
 from .._sync import runtime as blocking
 
 P = ParamSpec("P")
@@ -13,6 +24,10 @@ Handle = TypeVar("Handle", bound=AbstractAsyncContextManager[Any, None])
 
 Stream: TypeAlias = IO[bytes] | Iterable[bytes] | AsyncIterable[bytes]
 """Bytes that are sent as they come, and so only once."""
+
+ITERABLES = (Iterable, AsyncIterable)
+
+_Turn: TypeAlias = Future[bytes | None]
 
 
 async def sleep(seconds: float) -> None:
@@ -84,14 +99,32 @@ async def finish(function: Callable[[], Coroutine[Any, Any, None]]) -> None:
 
 
 async def pieces_of(stream: Stream) -> AsyncIterator[bytes]:
-    """A file or a plain iterable may block, so a thread reads it."""
+    """A file or a plain iterable may block, so a thread reads it.
+
+    A read may never return. On a worker of the loop's executor, it would keep the loop from ending.
+    """
     if isinstance(stream, AsyncIterable):
         async for piece in stream:
-            yield piece
+            yield checked(piece)
     else:
-        pieces = blocking.pieces_of(stream)
-        while (taken := await asyncio.to_thread(lambda: next(pieces, None))) is not None:
-            yield taken
+        turns: SimpleQueue[_Turn | None] = SimpleQueue()
+        blocking.spawn(functools.partial(_take_turns, blocking.pieces_of(stream), turns))
+        try:
+            while True:
+                turns.put(turn := _Turn())
+                if (taken := await asyncio.wrap_future(turn)) is None:
+                    return
+                yield taken
+        finally:
+            turns.put(None)
+
+
+def _take_turns(pieces: Iterator[bytes], turns: SimpleQueue[_Turn | None]) -> None:
+    while (turn := turns.get()) is not None and turn.set_running_or_notify_cancel():
+        try:
+            turn.set_result(next(pieces, None))
+        except BaseException as error:
+            turn.set_exception(error)
 
 
 async def feed(

@@ -24,7 +24,7 @@ from ..models import (
 )
 from . import runtime
 from .client import AsyncClient
-from .files import AsyncFiles, AsyncTrees
+from .files import AsyncFiles
 from .git import AsyncGit
 from .group import AsyncHandle
 from .link import AsyncLink, Call, Data, bytes_of
@@ -48,7 +48,7 @@ class AsyncSandbox(AsyncHandle[SandboxRecord]):
     """One that works for this sandbox alone. Only `create` and `fork` give it."""
 
     def __init__(self, id: str, *, client: AsyncClient | None = None) -> None:
-        self.client = client or AsyncClient()
+        self.client = _given_or_new(client)
         self._owns_client = client is None
         super().__init__(self.client._link.under(_SANDBOXES + segment(id)), id)
 
@@ -100,7 +100,7 @@ class AsyncSandbox(AsyncHandle[SandboxRecord]):
         headers = {"Idempotency-Key": idempotency_key or secrets.token_hex(16)}
         call = Call("POST", _SANDBOXES, body=body, headers=headers, repeatable=True)
 
-        node = client or AsyncClient()
+        node = _given_or_new(client)
         try:
             record = await node._link.ask(SandboxRecord, call)
         except BaseException:
@@ -149,6 +149,9 @@ class AsyncSandbox(AsyncHandle[SandboxRecord]):
 
         Output is text, and loses its middle past 1 MiB. `exec_stream` carries exact bytes.
         """
+        if not isinstance(stdin, str | None):
+            raise TypeError("`stdin` must be text; `exec_stream` takes bytes and files")
+
         body = {"cwd": cwd, "env": env, "user": user, "stdin": stdin}
         fields = {**command_fields(command), **body, "timeout_seconds": timeout_seconds}
         return await self._link.post(CommandResult, "/exec", fields)
@@ -177,7 +180,7 @@ class AsyncSandbox(AsyncHandle[SandboxRecord]):
         call = Call("POST", "/exec/stream", data=data, duplex=rest != b"")
         return AsyncExecStream(await self._link.open(call))
 
-    async def run_cell(
+    async def run_python_cell(
         self,
         code: str,
         *,
@@ -204,10 +207,6 @@ class AsyncSandbox(AsyncHandle[SandboxRecord]):
     @property
     def files(self) -> AsyncFiles:
         return AsyncFiles(self._link)
-
-    @property
-    def trees(self) -> AsyncTrees:
-        return AsyncTrees(self._link)
 
     @property
     def git(self) -> AsyncGit:
@@ -244,7 +243,7 @@ class AsyncSandbox(AsyncHandle[SandboxRecord]):
         self._record = await self._link.post(SandboxRecord, "/hibernate")
         return self._record
 
-    async def checkpoint(
+    async def create_checkpoint(
         self,
         name: str | None = None,
         *,
@@ -255,7 +254,7 @@ class AsyncSandbox(AsyncHandle[SandboxRecord]):
         body = {"name": name, "contents": contents, "ttl_seconds": ttl_seconds}
         return await self._link.post(Checkpoint, "/checkpoints", body)
 
-    async def save_template(self, name: str, *, contents: Contents | None = None) -> Checkpoint:
+    async def create_template(self, name: str, *, contents: Contents | None = None) -> Checkpoint:
         """Takes a snapshot that replaces any template of that name. The sandbox runs on."""
         return await self._link.post(Checkpoint, "/templates", {"name": name, "contents": contents})
 
@@ -319,6 +318,14 @@ class AsyncChildren:
         for box in self.sandboxes:
             await stack.enter_async_context(box)
         await stack.__aexit__(*exception)
+
+
+def _given_or_new(client: AsyncClient | None) -> AsyncClient:
+    # One of the other half could make a sandbox, and then fail to return it.
+    if not isinstance(client, AsyncClient | None):
+        wanted, given = AsyncClient.__name__, type(client).__name__
+        raise TypeError(f"`client` must be of type {wanted}, not {given}")
+    return client or AsyncClient()
 
 
 async def _after(opening: bytes, rest: runtime.Stream) -> AsyncIterator[bytes]:

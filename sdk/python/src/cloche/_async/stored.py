@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from .._codec import label_fields, segment
+from ..errors import InvalidArgumentError
 from ..models import Checkpoint, SandboxRecord, Volume
 from .group import AsyncGroup
 from .link import Call
@@ -13,13 +14,15 @@ class AsyncSandboxes(AsyncGroup):
 
     async def delete(self, *, labels: Mapping[str, str]) -> list[str]:
         """Deletes those that have all of these labels, at least one, and returns their ids."""
+        if not labels:
+            raise InvalidArgumentError("give at least one label; none would match every sandbox")
         return await self._link.collect(str, "deleted", Call("DELETE", "", label_fields(labels)))
 
     async def list(
-        self, *, labels: Mapping[str, str] | None = None, limit: int | None = None
+        self, *, labels: Mapping[str, str] | None = None, page_size: int | None = None
     ) -> list[SandboxRecord]:
-        """All that have these labels, oldest first. `limit` is only the size of a page."""
-        call = Call("GET", "", {**label_fields(labels), "limit": limit})
+        """All that have these labels, oldest first."""
+        call = Call("GET", "", {**label_fields(labels), "limit": page_size})
         return await self._link.collect(SandboxRecord, "sandboxes", call)
 
 
@@ -33,7 +36,7 @@ class AsyncSnapshots(AsyncGroup):
 
 
 class AsyncCheckpoints(AsyncSnapshots):
-    """Each goes by its id, or by a name that no other has. A sandbox's `checkpoint` makes one."""
+    """Each goes by its id, or by a name that no other has. `create_checkpoint` makes one."""
 
     async def list(
         self, *, sandbox_id: str | None = None, labels: Mapping[str, str] | None = None
@@ -44,7 +47,7 @@ class AsyncCheckpoints(AsyncSnapshots):
 
 
 class AsyncTemplates(AsyncSnapshots):
-    """A sandbox's `save_template` makes one."""
+    """A sandbox's `create_template` makes one."""
 
     async def list(self) -> list[Checkpoint]:
         return await self._link.collect(Checkpoint, "templates", Call("GET"))

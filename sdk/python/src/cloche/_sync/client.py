@@ -6,7 +6,7 @@ import dataclasses
 from types import EllipsisType
 
 from .._address import discover
-from .._attempts import DEFAULT_RETRIES
+from .._attempts import DEFAULT_RETRIES, check_limits
 from ..models import Health, Info
 from . import runtime
 from .link import Link
@@ -19,7 +19,8 @@ class Client:
     """Kept-alive connections to one node, for any number of calls at once.
 
     `url` is `http://HOST:PORT` or `unix:PATH`. It and `token` default to CLOCHE_URL and
-    CLOCHE_TOKEN, and else to those of this user's `cloche serve`.
+    CLOCHE_TOKEN, and else to those of this user's `cloche serve`. A `token` that is None or empty
+    is refused, so that a sandbox's missing token never turns into the admin's.
 
     `timeout` bounds each call as a whole, in seconds: with its retries, and a stream until it is
     closed. `retries` bounds how often a request is sent again, where that is safe.
@@ -28,12 +29,13 @@ class Client:
     def __init__(
         self,
         url: str | None = None,
-        token: str | None = None,
+        token: str | EllipsisType | None = ...,
         *,
         timeout: float | None = None,
         retries: int = DEFAULT_RETRIES,
     ) -> None:
         address = discover(url, token)
+        check_limits(timeout, retries)
         self._link = Link(address, Pool(address), timeout, retries)
 
     def __repr__(self) -> str:
@@ -59,6 +61,7 @@ class Client:
             timeout=self._link.timeout if isinstance(timeout, EllipsisType) else timeout,
             retries=self._link.retries if retries is None else retries,
         )
+        check_limits(client._link.timeout, client._link.retries)
         return client
 
     def _twin(self) -> "Client":

@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from .._codec import octal
 from .._packing import pack
 from .._unpacking import unpack
 from ..models import FileInfo, Matches, Replaced, Transferred, TreeSize
@@ -17,7 +18,11 @@ from .streams import Download, Watch
 
 
 class Files(Group):
-    """A relative path starts at the image's working directory. `user` is whose rights to use."""
+    """A relative path starts at the image's working directory. `user` is whose rights to use.
+
+    Folders and trees are streamed with their modes, times and links. Such a copy merges: it
+    replaces files and deletes nothing. One that breaks changes nothing.
+    """
 
     def read(
         self,
@@ -54,7 +59,7 @@ class Files(Group):
 
         `data` is text, bytes, a binary file or an iterable of bytes. `mode` is octal, as "755".
         """
-        call = Call("PUT", "/files", {"path": path, "user": user, "mode": mode}, data=data)
+        call = Call("PUT", "/files", {"path": path, "user": user, "mode": octal(mode)}, data=data)
         return self._link.ask(Transferred, call)
 
     def stat(self, path: str, *, user: str | None = None, follow: bool | None = None) -> FileInfo:
@@ -70,16 +75,18 @@ class Files(Group):
         depth: int | None = None,
         include: Sequence[str] | None = None,
         exclude: Sequence[str] | None = None,
-        limit: int | None = None,
+        page_size: int | None = None,
     ) -> list[FileInfo]:
-        """All entries down to `depth`, where 0 is no bound. `limit` is only the size of a page."""
+        """All entries down to `depth`, where 0 is no bound."""
         globs = {"include": include, "exclude": exclude}
-        query = {"path": path, "user": user, "depth": depth, "limit": limit, **globs}
+        query = {"path": path, "user": user, "depth": depth, "limit": page_size, **globs}
         return self._link.collect(FileInfo, "entries", Call("GET", "/files/list", query))
 
-    def mkdir(self, path: str, *, user: str | None = None, mode: str | None = None) -> FileInfo:
+    def make_folder(
+        self, path: str, *, user: str | None = None, mode: str | None = None
+    ) -> FileInfo:
         """Makes missing parents too. A folder that exists is no error."""
-        body = {"path": path, "user": user, "mode": mode}
+        body = {"path": path, "user": user, "mode": octal(mode)}
         return self._link.post(FileInfo, "/files/mkdir", body)
 
     def move(
@@ -146,37 +153,32 @@ class Files(Group):
         query = {"path": path, "user": user, "recursive": recursive, "exclude": exclude}
         return Watch._start(self._link, Call("GET", "/watch", query))
 
-
-class Trees(Group):
-    """Whole folders, streamed with their modes, times and links.
-
-    A copy merges: it replaces files and deletes nothing. One that breaks changes nothing.
-    """
-
-    def push(
+    def push_folder(
         self, local: str | os.PathLike[str], path: str, *, user: str | None = None
     ) -> TreeSize:
         """Copies what the local folder holds into the sandbox's folder `path`."""
-        return self.push_archive(pack(Path(local)), path, user=user)
+        return self.push_tree(path, pack(Path(local)), user=user)
 
-    def pull(self, path: str, local: str | os.PathLike[str], *, user: str | None = None) -> None:
+    def pull_folder(
+        self, path: str, local: str | os.PathLike[str], *, user: str | None = None
+    ) -> None:
         """Copies what `path` holds into the local folder, and never writes outside that.
 
         It applies the umask, and drops set-id bits. A symbolic link is kept wherever it points.
         """
-        with self.pull_archive(path, user=user) as archive:
+        with self.pull_tree(path, user=user) as archive:
             runtime.feed(functools.partial(unpack, target=Path(local)), archive.read)
 
-    def push_archive(self, data: Data, path: str, *, user: str | None = None) -> TreeSize:
+    def push_tree(self, path: str, data: Data, *, user: str | None = None) -> TreeSize:
         """Unpacks a tar archive, which may be gzipped, into `path`."""
         call = Call("PUT", "/tree", {"path": path, "user": user}, data=data)
         return self._link.ask(TreeSize, call)
 
     @opener
-    def pull_archive(self, path: str, *, user: str | None = None) -> Download:
+    def pull_tree(self, path: str, *, user: str | None = None) -> Download:
         """What `path` holds, as a tar archive."""
         call = Call("GET", "/tree", {"path": path, "user": user})
         return Download(self._link.open(call))
 
-    def measure(self, path: str, *, user: str | None = None) -> TreeSize:
+    def measure_tree(self, path: str, *, user: str | None = None) -> TreeSize:
         return self._link.get(TreeSize, "/tree/size", {"path": path, "user": user})

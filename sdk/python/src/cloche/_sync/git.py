@@ -70,7 +70,7 @@ class Git(Group):
         body = {"path": path, "user": user, **author, **what}
         return self._link.post(GitStatus, "/git/commit", body)
 
-    def branches(self, *, path: str | None = None, user: str | None = None) -> GitBranches:
+    def list_branches(self, *, path: str | None = None, user: str | None = None) -> GitBranches:
         """Both local and remote ones."""
         return self._link.get(GitBranches, "/git/branches", {"path": path, "user": user})
 

@@ -19,6 +19,9 @@ from .reply import Reply
 
 T = TypeVar("T")
 
+# What fits in the buffer of any socket.
+_SENT_AT_ONCE_BYTES = 16 * 1024
+
 Data: TypeAlias = bytes | bytearray | memoryview | str | runtime.Stream
 """Text is sent as UTF-8."""
 
@@ -38,7 +41,16 @@ class Call:
 def bytes_of(data: Data) -> bytes | runtime.Stream:
     if isinstance(data, str):
         return data.encode()
-    return bytes(data) if isinstance(data, bytes | bytearray | memoryview) else data
+    if isinstance(data, bytes | bytearray | memoryview):
+        return bytes(data)
+
+    is_stream = isinstance(data, runtime.ITERABLES) or hasattr(data, "read")
+    if not is_stream or isinstance(data, Mapping):
+        raise TypeError(
+            "data must be text, bytes, a binary file or an iterable of bytes, "
+            f"not {type(data).__name__}"
+        )
+    return data
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,16 +95,24 @@ class Link:
 
     def open(self, call: Call, *, whole: bool = False) -> Reply:
         """The caller must close the reply."""
-        reply = Reply(self.address, self.pool, self.timeout)
+        content = bytes_of(call.data) if call.body is None else encode_body(call.body)
+        is_long = not isinstance(content, bytes) or len(content) > _SENT_AT_ONCE_BYTES
+
+        # A time limit ends an upload by shutting its socket. httpx shows that of a kept-alive
+        # connection only once the reply has begun, so such an upload gets a new one.
+        pool = None if is_long and self.timeout is not None else self.pool
+
+        reply = Reply(self.address, pool, self.timeout)
         try:
-            self._persist(call, reply, whole=whole)
+            self._persist(call, content, reply, whole=whole)
         except BaseException:
             runtime.finish(reply.close)
             raise
         return reply
 
-    def _persist(self, call: Call, reply: Reply, *, whole: bool) -> None:
-        content = bytes_of(call.data) if call.body is None else encode_body(call.body)
+    def _persist(
+        self, call: Call, content: bytes | runtime.Stream, reply: Reply, *, whole: bool
+    ) -> None:
         attempts = Attempts(
             self.retries,
             replayable=isinstance(content, bytes),

@@ -17,7 +17,7 @@ class Ports(Group):
         """Joins a TCP port on the sandbox's loopback. If nothing listens, it is not found."""
         return Connection._start(self._link, "/ports" + segment(port), {})
 
-    def preview(self, port: int, *, ttl_seconds: float | None = None) -> Preview:
+    def create_preview(self, port: int, *, ttl_seconds: float | None = None) -> Preview:
         """A URL that reaches the port without a token, until it expires."""
         body = {"port": port, "ttl_seconds": ttl_seconds}
         return self._link.post(Preview, "/previews", body)

@@ -39,7 +39,7 @@ class Job(Handle[ProcessRecord]):
 class Process(Job):
     """A command in the background. Leaving a `with` block removes it."""
 
-    def write(
+    def write_input(
         self, data: Data = b"", *, offset: int | None = None, close: bool | None = None
     ) -> InputPosition:
         """Writes to its stdin, and with `close` closes that afterwards.
@@ -49,7 +49,7 @@ class Process(Job):
         call = Call("POST", f"{self._path}/stdin", {"offset": offset, "close": close}, data=data)
         return self._link.ask(InputPosition, call)
 
-    def logs(self, *, offset: int | None = None) -> Log:
+    def read_log(self, *, offset: int | None = None) -> Log:
         """Its output so far, as text. Pass a `next_offset` to get what follows it."""
         return self._link.get(Log, f"{self._path}/logs", {"offset": offset})
 

@@ -8,12 +8,14 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, ParamSpec, TypeAlias, TypeVar
 
-from .._packing import PIECE_BYTES
+from .._sources import checked, read_pieces
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 Stream: TypeAlias = IO[bytes] | Iterable[bytes]
+
+ITERABLES = (Iterable,)
 
 
 def sleep(seconds: float) -> None:
@@ -42,11 +44,7 @@ def finish(function: Callable[[], None]) -> None:
 
 
 def pieces_of(stream: Stream) -> Iterator[bytes]:
-    if read := getattr(stream, "read1", None) or getattr(stream, "read", None):
-        while piece := read(PIECE_BYTES):
-            yield piece
-    else:
-        yield from stream
+    return map(checked, read_pieces(stream) if hasattr(stream, "read") else stream)
 
 
 def feed(consume: Callable[[Callable[[], bytes]], None], read: Callable[[], bytes]) -> None:

@@ -25,7 +25,7 @@ from ..models import (
 )
 from . import runtime
 from .client import Client
-from .files import Files, Trees
+from .files import Files
 from .git import Git
 from .group import Handle
 from .link import Call, Data, Link, bytes_of
@@ -49,7 +49,7 @@ class Sandbox(Handle[SandboxRecord]):
     """One that works for this sandbox alone. Only `create` and `fork` give it."""
 
     def __init__(self, id: str, *, client: Client | None = None) -> None:
-        self.client = client or Client()
+        self.client = _given_or_new(client)
         self._owns_client = client is None
         super().__init__(self.client._link.under(_SANDBOXES + segment(id)), id)
 
@@ -101,7 +101,7 @@ class Sandbox(Handle[SandboxRecord]):
         headers = {"Idempotency-Key": idempotency_key or secrets.token_hex(16)}
         call = Call("POST", _SANDBOXES, body=body, headers=headers, repeatable=True)
 
-        node = client or Client()
+        node = _given_or_new(client)
         try:
             record = node._link.ask(SandboxRecord, call)
         except BaseException:
@@ -150,6 +150,9 @@ class Sandbox(Handle[SandboxRecord]):
 
         Output is text, and loses its middle past 1 MiB. `exec_stream` carries exact bytes.
         """
+        if not isinstance(stdin, str | None):
+            raise TypeError("`stdin` must be text; `exec_stream` takes bytes and files")
+
         body = {"cwd": cwd, "env": env, "user": user, "stdin": stdin}
         fields = {**command_fields(command), **body, "timeout_seconds": timeout_seconds}
         return self._link.post(CommandResult, "/exec", fields)
@@ -178,7 +181,7 @@ class Sandbox(Handle[SandboxRecord]):
         call = Call("POST", "/exec/stream", data=data, duplex=rest != b"")
         return ExecStream(self._link.open(call))
 
-    def run_cell(
+    def run_python_cell(
         self,
         code: str,
         *,
@@ -205,10 +208,6 @@ class Sandbox(Handle[SandboxRecord]):
     @property
     def files(self) -> Files:
         return Files(self._link)
-
-    @property
-    def trees(self) -> Trees:
-        return Trees(self._link)
 
     @property
     def git(self) -> Git:
@@ -245,7 +244,7 @@ class Sandbox(Handle[SandboxRecord]):
         self._record = self._link.post(SandboxRecord, "/hibernate")
         return self._record
 
-    def checkpoint(
+    def create_checkpoint(
         self,
         name: str | None = None,
         *,
@@ -256,7 +255,7 @@ class Sandbox(Handle[SandboxRecord]):
         body = {"name": name, "contents": contents, "ttl_seconds": ttl_seconds}
         return self._link.post(Checkpoint, "/checkpoints", body)
 
-    def save_template(self, name: str, *, contents: Contents | None = None) -> Checkpoint:
+    def create_template(self, name: str, *, contents: Contents | None = None) -> Checkpoint:
         """Takes a snapshot that replaces any template of that name. The sandbox runs on."""
         return self._link.post(Checkpoint, "/templates", {"name": name, "contents": contents})
 
@@ -320,6 +319,14 @@ class Children:
         for box in self.sandboxes:
             stack.enter_context(box)
         stack.__exit__(*exception)
+
+
+def _given_or_new(client: Client | None) -> Client:
+    # One of the other half could make a sandbox, and then fail to return it.
+    if not isinstance(client, Client | None):
+        wanted, given = Client.__name__, type(client).__name__
+        raise TypeError(f"`client` must be of type {wanted}, not {given}")
+    return client or Client()
 
 
 def _after(opening: bytes, rest: runtime.Stream) -> Iterator[bytes]:

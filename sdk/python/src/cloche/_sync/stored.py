@@ -4,6 +4,7 @@
 from collections.abc import Mapping
 
 from .._codec import label_fields, segment
+from ..errors import InvalidArgumentError
 from ..models import Checkpoint, SandboxRecord, Volume
 from .group import Group
 from .link import Call
@@ -14,13 +15,15 @@ class Sandboxes(Group):
 
     def delete(self, *, labels: Mapping[str, str]) -> list[str]:
         """Deletes those that have all of these labels, at least one, and returns their ids."""
+        if not labels:
+            raise InvalidArgumentError("give at least one label; none would match every sandbox")
         return self._link.collect(str, "deleted", Call("DELETE", "", label_fields(labels)))
 
     def list(
-        self, *, labels: Mapping[str, str] | None = None, limit: int | None = None
+        self, *, labels: Mapping[str, str] | None = None, page_size: int | None = None
     ) -> list[SandboxRecord]:
-        """All that have these labels, oldest first. `limit` is only the size of a page."""
-        call = Call("GET", "", {**label_fields(labels), "limit": limit})
+        """All that have these labels, oldest first."""
+        call = Call("GET", "", {**label_fields(labels), "limit": page_size})
         return self._link.collect(SandboxRecord, "sandboxes", call)
 
 
@@ -34,7 +37,7 @@ class Snapshots(Group):
 
 
 class Checkpoints(Snapshots):
-    """Each goes by its id, or by a name that no other has. A sandbox's `checkpoint` makes one."""
+    """Each goes by its id, or by a name that no other has. `create_checkpoint` makes one."""
 
     def list(
         self, *, sandbox_id: str | None = None, labels: Mapping[str, str] | None = None
@@ -45,7 +48,7 @@ class Checkpoints(Snapshots):
 
 
 class Templates(Snapshots):
-    """A sandbox's `save_template` makes one."""
+    """A sandbox's `create_template` makes one."""
 
     def list(self) -> list[Checkpoint]:
         return self._link.collect(Checkpoint, "templates", Call("GET"))

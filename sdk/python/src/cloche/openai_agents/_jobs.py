@@ -41,7 +41,7 @@ class Job:
 
         if text:
             with suppress(ConflictError):  # It has ended, as the wait will report.
-                await self.process.write(text)
+                await self.process.write_input(text)
 
         wanted = _milliseconds(seconds, _WRITE_WAIT_SECONDS)
         wait = resolve_pty_write_yield_time_ms(yield_time_ms=wanted, input_empty=not text)

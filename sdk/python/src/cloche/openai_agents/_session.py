@@ -85,7 +85,7 @@ class ClocheSandboxSession(BaseSandboxSession):
 
     async def _prepare_backend_workspace(self) -> None:
         with writing(self._workspace_root_path()):
-            await self.sandbox.files.mkdir(self.state.manifest.root)
+            await self.sandbox.files.make_folder(self.state.manifest.root)
 
     async def _shutdown_backend(self) -> None:
         if (box := self._box) is None:
@@ -210,18 +210,18 @@ class ClocheSandboxSession(BaseSandboxSession):
 
     async def persist_workspace(self) -> io.IOBase:
         with reading(self._workspace_root_path()), tempfile.TemporaryFile() as tree:
-            async with self.sandbox.trees.pull_archive(self.state.manifest.root) as archive:
+            async with self.sandbox.files.pull_tree(self.state.manifest.root) as archive:
                 async for piece in archive:
                     tree.write(piece)
             return await asyncio.to_thread(portable, tree, self._persist_workspace_skip_relpaths())
 
     async def hydrate_workspace(self, data: io.IOBase) -> None:
         with writing(self._workspace_root_path()):
-            await self.sandbox.trees.push_archive(cast(IO[bytes], data), self.state.manifest.root)
+            await self.sandbox.files.push_tree(self.state.manifest.root, cast(IO[bytes], data))
 
     async def _resolve_exposed_port(self, port: int) -> ExposedPortEndpoint:
         try:
-            url = urlsplit((await self.sandbox.ports.preview(port)).url)
+            url = urlsplit((await self.sandbox.ports.create_preview(port)).url)
         except ClocheError as error:
             raise errors.ExposedPortUnavailableError(
                 port=port,
