@@ -82,7 +82,7 @@ Path Trial::new_folder() const {
   return folder;
 }
 
-Task<Message> Trial::ask_raw(std::string interface, std::string method, Message request) {
+Task<Message> Trial::ask_raw(std::string interface, std::string method, Message request) const {
   auto fields = decode<std::map<std::string, RawJson>>(request.json);
   fields["from_a_later_revision"].text = R"({"key": "ignore this"})";
   request.json = encode(fields);

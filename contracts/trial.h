@@ -58,7 +58,7 @@ class Trial {
   [[nodiscard]] Path new_folder() const;
 
   // Every request also has a field that no revision defines yet.
-  Task<Message> ask_raw(std::string interface, std::string method, Message request);
+  Task<Message> ask_raw(std::string interface, std::string method, Message request) const;
 
   template <class Request, class Reply>
   Task<Reply> ask(Method<Request, Reply> method, const std::type_identity_t<Request>& request,

@@ -74,8 +74,7 @@ Task<api::Shape> SandboxService::resolve(api::SandboxSpec spec) {
   co_return std::move(planned.choice.shape);
 }
 
-// NOLINTNEXTLINE(readability-make-member-function-const): serve() takes none that is.
-Task<api::Lease> SandboxService::longest_lease(api::Empty /*nothing*/) {
+Task<api::Lease> SandboxService::longest_lease(api::Empty /*nothing*/) const {
   co_return api::Lease{.ttl_seconds = config_.limits.max_ttl_seconds.value_or(0)};
 }
 

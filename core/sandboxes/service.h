@@ -19,7 +19,7 @@ class SandboxService : public Plugin {
  private:
   Task<api::Caller> authenticate(api::Credentials credentials);
   Task<api::Shape> resolve(api::SandboxSpec spec);
-  Task<api::Lease> longest_lease(api::Empty nothing);
+  Task<api::Lease> longest_lease(api::Empty nothing) const;
   Task<api::Info> info(api::Caller caller);
 
   Task<api::Sandbox> create(api::CreateCall request);
@@ -40,16 +40,16 @@ class SandboxService : public Plugin {
   // stored_service.cc
   void serve_stored();
   Task<api::Checkpoint> create_checkpoint(api::CheckpointCall request);
-  Task<api::Checkpoint> get_checkpoint(api::NamedCall request);
-  Task<api::Checkpoints> list_checkpoints(api::CheckpointQuery query);
+  Task<api::Checkpoint> get_checkpoint(api::NamedCall request) const;
+  Task<api::Checkpoints> list_checkpoints(api::CheckpointQuery query) const;
   Task<> remove_checkpoint(api::NamedCall request);
   Task<api::Checkpoint> create_template(api::TemplateCall request);
-  Task<api::Checkpoint> get_template(api::NamedCall request);
-  Task<api::Templates> list_templates(api::Caller caller);
+  Task<api::Checkpoint> get_template(api::NamedCall request) const;
+  Task<api::Templates> list_templates(api::Caller caller) const;
   Task<> remove_template(api::NamedCall request);
   Task<api::Volume> create_volume(api::VolumeCall request);
-  Task<api::Volume> get_volume(api::NamedCall request);
-  Task<api::Volumes> list_volumes(api::Caller caller);
+  Task<api::Volume> get_volume(api::NamedCall request) const;
+  Task<api::Volumes> list_volumes(api::Caller caller) const;
   Task<> remove_volume(api::NamedCall request);
 
   Task<Plan> plan(const api::SandboxSpec& spec);

@@ -2,7 +2,6 @@
 #include "core/sandboxes/service.h"
 #include "core/sandboxes/validation.h"
 
-// NOLINTBEGIN(readability-make-member-function-const): serve() takes no member that is.
 namespace cloche::core {
 
 void SandboxService::serve_stored() {
@@ -27,12 +26,12 @@ Task<api::Checkpoint> SandboxService::create_checkpoint(api::CheckpointCall requ
   return checkpoints_.create(usable(request.caller, request.id), std::move(request.spec));
 }
 
-Task<api::Checkpoint> SandboxService::get_checkpoint(api::NamedCall request) {
+Task<api::Checkpoint> SandboxService::get_checkpoint(api::NamedCall request) const {
   require_admin(request.caller);
   co_return checkpoints_.get(request.name);
 }
 
-Task<api::Checkpoints> SandboxService::list_checkpoints(api::CheckpointQuery query) {
+Task<api::Checkpoints> SandboxService::list_checkpoints(api::CheckpointQuery query) const {
   require_admin(query.caller);
   co_return checkpoints_.list(query);
 }
@@ -48,12 +47,12 @@ Task<api::Checkpoint> SandboxService::create_template(api::TemplateCall request)
   return checkpoints_.create_template(usable(request.caller, request.id), std::move(request.spec));
 }
 
-Task<api::Checkpoint> SandboxService::get_template(api::NamedCall request) {
+Task<api::Checkpoint> SandboxService::get_template(api::NamedCall request) const {
   require_admin(request.caller);
   co_return checkpoints_.get_template(request.name);
 }
 
-Task<api::Templates> SandboxService::list_templates(api::Caller caller) {
+Task<api::Templates> SandboxService::list_templates(api::Caller caller) const {
   require_admin(caller);
   co_return checkpoints_.list_templates();
 }
@@ -69,12 +68,12 @@ Task<api::Volume> SandboxService::create_volume(api::VolumeCall request) {
   return volumes_.create(std::move(request.spec), config_.defaults.disk_mb);
 }
 
-Task<api::Volume> SandboxService::get_volume(api::NamedCall request) {
+Task<api::Volume> SandboxService::get_volume(api::NamedCall request) const {
   require_admin(request.caller);
   co_return volumes_.get(request.name);
 }
 
-Task<api::Volumes> SandboxService::list_volumes(api::Caller caller) {
+Task<api::Volumes> SandboxService::list_volumes(api::Caller caller) const {
   require_admin(caller);
   co_return volumes_.list();
 }
@@ -85,4 +84,3 @@ Task<> SandboxService::remove_volume(api::NamedCall request) {
 }
 
 }  // namespace cloche::core
-// NOLINTEND(readability-make-member-function-const)

@@ -1,8 +1,11 @@
 # Bash completion for cloche. The program lists what can follow, and otherwise files do.
 
 _cloche() {
-  local words=("${COMP_WORDS[@]:1:COMP_CWORD}")
-  mapfile -t COMPREPLY < <("${1/#\~\//$HOME/}" complete -- "${words[@]}" 2>/dev/null | cut -f 1)
+  # COMP_WORDS is also split at = and :, which would make three words of A=b.
+  local line=${COMP_LINE:0:COMP_POINT} words
+  read -ra words <<<"$line"
+  [[ $line != *' ' ]] || words+=('')
+  mapfile -t COMPREPLY < <("${1/#\~\//$HOME/}" complete -- "${words[@]:1}" 2>/dev/null | cut -f 1)
 }
 
 complete -o default -F _cloche cloche

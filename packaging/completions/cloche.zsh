@@ -8,5 +8,6 @@ if ((${#choices})); then
   choices=("${(@)choices/$'\t'/:}")
   _describe cloche choices
 else
+  compset -P 1 '--*='
   _files
 fi

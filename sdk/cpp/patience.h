@@ -24,8 +24,8 @@ class Patience {
 
   // Polls up to two descriptors, and returns whether any is ready within `longest`. Throws
   // kCancelled or kTimeout.
-  bool wait(std::span<pollfd> wanted,
-            Seconds longest = Seconds::max()) const;  // NOLINT(*-nodiscard)
+  // NOLINTNEXTLINE(modernize-use-nodiscard): without `longest`, one is always ready.
+  bool wait(std::span<pollfd> wanted, Seconds longest = Seconds::max()) const;
 
  private:
   Clock::time_point start_ = Clock::now();

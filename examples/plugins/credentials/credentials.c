@@ -9,17 +9,16 @@
 #include <string.h>
 #include <unistd.h>
 
-#define MAX_KEY 255
-#define MAX_VALUE 4096
+enum { kMaxKey = 255, kMaxValue = 4096 };
 
-struct instance {
+struct Instance {
   int folder;
 };
 
-struct lookup {
+struct Lookup {
   cloche_operation call;
   int folder;
-  char key[MAX_KEY + 1];
+  char key[kMaxKey + 1];
 };
 
 static const cloche_host* host;
@@ -55,7 +54,7 @@ static bool read_key(const cloche_message* request, char* key) {
     }
     const int size = (int)(next - text);
     if (depth == 1 && last_mark == ':' && follows_key) {
-      return snprintf(key, MAX_KEY + 1, "%.*s", size, text) <= MAX_KEY && !strpbrk(key, "/\\");
+      return snprintf(key, kMaxKey + 1, "%.*s", size, text) <= kMaxKey && !strpbrk(key, "/\\");
     }
     follows_key = size == 3 && memcmp(text, "key", 3) == 0;
   }
@@ -64,15 +63,15 @@ static bool read_key(const cloche_message* request, char* key) {
 
 /* On a worker thread, since reading a file may block. */
 static void look_up(void* context) {
-  const struct lookup* lookup = context;
-  char value[MAX_VALUE + 1];
+  const struct Lookup* lookup = context;
+  char value[kMaxValue + 1];
   const int file = openat(lookup->folder, lookup->key, O_RDONLY | O_CLOEXEC);
   ssize_t size = file < 0 ? 0 : read(file, value, sizeof value);
   if (file >= 0) {
     close(file);
   }
 
-  if (size > MAX_VALUE) {
+  if (size > kMaxValue) {
     FAIL(lookup->call, "too_large", "the credential is too long for a header");
     return;
   }
@@ -84,7 +83,7 @@ static void look_up(void* context) {
     return;
   }
 
-  char json[sizeof "{\"value\": \"\"}" + MAX_VALUE * sizeof "\\u0000"];
+  char json[sizeof "{\"value\": \"\"}" + kMaxValue * sizeof "\\u0000"];
   char* next = stpcpy(json, "{\"value\": \"");
   for (ssize_t index = 0; index < size; ++index) {
     const unsigned char byte = value[index];
@@ -94,8 +93,8 @@ static void look_up(void* context) {
   answer(lookup->call, CLOCHE_OK, json);
 }
 
-static void get(const struct instance* self, cloche_operation call, const cloche_message* request) {
-  struct lookup* lookup = malloc(sizeof *lookup);
+static void get(const struct Instance* self, cloche_operation call, const cloche_message* request) {
+  struct Lookup* lookup = malloc(sizeof *lookup);
   if (!lookup) {
     FAIL(call, "internal", "out of memory");
   } else if (!read_key(request, lookup->key)) {
@@ -108,7 +107,7 @@ static void get(const struct instance* self, cloche_operation call, const cloche
   }
 }
 
-static void start(struct instance* self, cloche_operation call) {
+static void start(struct Instance* self, cloche_operation call) {
   const char* folder = getenv("CREDENTIALS_DIRECTORY");
   self->folder = folder ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
   if (self->folder < 0) {
@@ -136,7 +135,7 @@ static void on_call(void* instance, cloche_operation call, const char* interface
 
 static void* create(const cloche_host* core) {
   host = core;
-  return calloc(1, sizeof(struct instance));
+  return calloc(1, sizeof(struct Instance));
 }
 
 /* The folder stays open, since a lookup may still be under way. */

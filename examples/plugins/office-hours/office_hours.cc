@@ -5,6 +5,8 @@
 #include "cloche/plugin.h"
 #include "config.schema.h"
 
+namespace {
+
 using namespace cloche;
 
 class OfficeHours : public Plugin {
@@ -17,7 +19,7 @@ class OfficeHours : public Plugin {
   }
 
  private:
-  Task<api::Decision> decide(api::Question /*question*/) {
+  Task<api::Decision> decide(api::Question /*question*/) const {
     const std::string now = local_time();
     const bool is_open = hours_.from <= hours_.until ? hours_.from <= now && now < hours_.until
                                                      : hours_.from <= now || now < hours_.until;
@@ -38,5 +40,7 @@ class OfficeHours : public Plugin {
 
   Config hours_;
 };
+
+}  // namespace
 
 CLOCHE_PLUGIN(OfficeHours);

@@ -38,6 +38,13 @@ void limit_cpu(const Path& group, bool v2, std::int64_t cpus) {
   }
 }
 
+// At each reload, systemd switches off in its slices the controllers that no unit there asks for,
+// and our limits would go with them. The kernel refuses that while a child passes the controller
+// on, which for cpu and pids a cgroup may do although it has processes.
+void pin(const Path& group, const std::string& controller) {
+  write_setting(group / "cgroup.subtree_control", "+" + controller);
+}
+
 }  // namespace
 
 Cgroups::Group::Group(Path where, bool is_v2)
@@ -59,6 +66,10 @@ Cgroups::Cgroups(const Spec& spec) {
       limit_cpu(path, group.v2, spec.limits.cpus);
     } else {
       write_setting(path / "pids.max", concat(spec.limits.tasks));
+    }
+
+    if (group.v2 && controller != "memory") {
+      pin(path, controller);
     }
   }
 }

@@ -39,7 +39,7 @@ Task<> MicrovmBackend::choose_accelerator() {
     no_kvm_ = limited("the config asks for emulation", "remove plugins.microvm.accelerator");
   } else if (::access("/dev/kvm", R_OK | W_OK) != 0) {
     const int cause = errno;
-    no_kvm_ = limited(Error::os(cause, "use /dev/kvm").what(),
+    no_kvm_ = limited(concat("the node ", Error::os(cause, "use /dev/kvm").what()),
                       cause == ENOENT ? "turn on virtualization for this machine"
                                       : "join the group kvm, and log in again");
   } else {

@@ -48,8 +48,7 @@ class EgressProxy : public Plugin {
  private:
   Task<api::Trust> trust(api::Empty /*nothing*/) { co_return trust_; }
 
-  // NOLINTNEXTLINE(readability-make-member-function-const): serve() takes no const member.
-  Task<api::Admission> admit_request(api::EgressRequest request) {
+  Task<api::Admission> admit_request(api::EgressRequest request) const {
     co_return admit(request, services_.judge, services_.secrets);
   }
 

@@ -102,6 +102,13 @@ def test_jails_map_only_the_ids_that_are_theirs(inmates, target, kind):
         assert {ids[0] for ids in maps} == {(0, own_id, 1)}
 
 
+@pytest.mark.targets("cgroup2-root", "cgroup2-user")
+def test_a_reload_of_systemd_cannot_take_the_cpu_limit_away(inmates):
+    with pytest.raises(OSError, match="busy"):
+        (cgroup_of(inmates[0], "cpu").parent / "cgroup.subtree_control").write_text("-cpu")
+    assert "cpu" in (cgroup_of(inmates[0], "cpu") / "cgroup.subtree_control").read_text()
+
+
 def test_each_jail_has_a_cgroup_of_its_own_with_limits(node, inmates, target):
     if target.user in (users.with_one_uid, users.with_subuids):
         pytest.skip("this target has no cgroups")

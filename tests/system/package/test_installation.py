@@ -12,9 +12,7 @@ from harness.site import BUILD, REPO
 COMPLETERS = {
     "bash": r"""
         source "$SHARE/bash-completion/completions/cloche"
-        IFS=' ' read -ra COMP_WORDS <<<"$LINE"
-        [[ $LINE != *' ' ]] || COMP_WORDS+=('')
-        COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+        COMP_LINE=$LINE COMP_POINT=${#LINE}
         _cloche cloche
         printf '%s\n' "${COMPREPLY[@]}"
     """,
@@ -25,6 +23,7 @@ COMPLETERS = {
     "zsh": r"""
         _describe() { print -l -- ${${(P)2}%%:*} }
         _files() { }
+        compset() { }
         words=("${(@s: :)LINE}")
         CURRENT=$#words
         () { source $SHARE/zsh/vendor-completions/_cloche }
@@ -90,7 +89,7 @@ def test_a_shell_completes_commands_flags_and_sandboxes(installed, home, shell):
         assert offers("cloche plu") == ["plugin", "plugins"]
         assert offers("cloche plugin ") == ["check", "new"]
         assert offers("cloche run --backend microvm --min") == ["--min-isolation"]
-        assert offers("cloche exec --user root ") == [box.id]
+        assert offers("cloche exec --env A=b ") == [box.id]
         assert offers(f"cloche exec {box.id} ") == []
         assert offers("cloche run -- ls --ba") == []
 

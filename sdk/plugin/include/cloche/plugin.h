@@ -64,6 +64,13 @@ class Plugin {
     add_handler<Reply, Result, Request, Descriptors...>(method, std::bind_front(handler, self));
   }
 
+  template <class Request, class Reply, class Self, class Result, class... Descriptors>
+  void serve(Method<Request, Reply> method,
+             Task<Result> (Self::*handler)(Request, Descriptors...) const) {
+    const auto* self = static_cast<const Self*>(this);
+    add_handler<Reply, Result, Request, Descriptors...>(method, std::bind_front(handler, self));
+  }
+
   // The same, with a function that needs nothing of the plugin.
   template <class Request, class Reply, class Result, class... Descriptors>
   void serve(Method<Request, Reply> method, Task<Result> (*handler)(Request, Descriptors...)) {
