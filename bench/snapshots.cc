@@ -131,7 +131,7 @@ struct Starts {
   Series child_memory{.name = "private memory, idle child", .unit = "MiB"};
 };
 
-void measure_children_and_wakes(TestNode& node, Starts& starts) {
+void measure_children(TestNode& node, Starts& starts) {
   settle();
   starts.plain_clone.time([&] { node.create(); });
   measure_memory(node, {}, starts.clone_memory);
@@ -145,7 +145,11 @@ void measure_children_and_wakes(TestNode& node, Starts& starts) {
   parent.fork(1 + kFurtherChildren, forks);
   starts.child.samples.push_back((forks.samples[1] - forks.samples[0]) / kFurtherChildren);
   measure_memory(node, earlier, starts.child_memory);
+}
 
+// Alone on its node, as the clone that it is compared with is.
+void measure_wake(TestNode& node, Starts& starts) {
+  Parent parent(node, "true");
   parent.client().hibernate(parent.id());
   settle();
   starts.wake.time([&] { parent.client().call(parent.id(), api::routes::kListProcesses); });
@@ -187,7 +191,10 @@ void measure_snapshots(const std::string& backend, Plan plan, Report& report) {
   TestNode node(kBackend, R"({"keep_warm": false})");
   note_accelerator(report, decode<api::Sandbox>(node.create()));
   node.delete_all();
-  repeat(plan.rounds, [&] { measure_children_and_wakes(node, starts); });
+  repeat(plan.rounds, [&] {
+    measure_children(node, starts);
+    measure_wake(node, starts);
+  });
 
   std::vector<Result>& results = report.results;
   results.push_back(measure_pause(node, plan.rounds, 0));
