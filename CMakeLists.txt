@@ -7,6 +7,7 @@ option(CLOCHE_SANITIZE "Use ASan and UBSan, and leave out the static programs" O
 
 include(cmake/Compiler.cmake)
 include(cmake/Plugins.cmake)
+include(cmake/Precompile.cmake)
 
 find_package(Boost 1.81 REQUIRED COMPONENTS filesystem url)
 find_package(CLI11 REQUIRED)
@@ -56,3 +57,5 @@ if(CLOCHE_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+cloche_share_precompiled_headers(${PROJECT_SOURCE_DIR})

@@ -11,6 +11,4 @@ add_executable(cloche-check
   backend.cc backend_storage.cc commands.cc egress.cc files.cc guest.cc main.cc node.cc plugin.cc
   report.cc store.cc tools.cc trial.cc workbench.cc)
 target_link_libraries(cloche-check PRIVATE cloche-check-report cloche-node)
-
-# It spends its time waiting for others.
-target_compile_options(cloche-check PRIVATE -O0 -U_FORTIFY_SOURCE)
+cloche_skip_optimisation(cloche-check)

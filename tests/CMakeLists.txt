@@ -6,7 +6,7 @@ endif()
 
 add_executable(sdk-driver system/sdk/drivers/cpp_driver.cc)
 target_link_libraries(sdk-driver PRIVATE cloche-client cloche-crypto)
-target_compile_options(sdk-driver PRIVATE -O0 -U_FORTIFY_SOURCE)
+cloche_skip_optimisation(sdk-driver)
 set_target_properties(sdk-driver PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # The system tests build these projects outside the tree. Here each gets a target that is never

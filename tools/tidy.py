@@ -11,6 +11,7 @@ import os
 import re
 import shlex
 import subprocess
+import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -27,6 +28,12 @@ CLANG_TIDY = (
     "--extra-arg=-Wno-unknown-warning-option",
     "--extra-arg=-Wno-ignored-optimization-argument",
 )
+CLANG = "clang++-22"
+
+# Those that a precompiled header must have in common with its users.
+LANGUAGE_FLAG = re.compile(r"-(f|O|std=|[DU]_)")
+precompiling = threading.Lock()
+
 PASSES = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cloche-dev/clang-tidy"
 
 
@@ -48,18 +55,15 @@ class Unit:
     directory: Path
     compiler: str
     flags: tuple[str, ...]
+    prelude: Path | None  # The header that the build precompiles for it.
 
 
 def parsing_flags(arguments: Sequence[str]) -> Iterator[str]:
-    """Drops the input, the outputs and g++'s precompiled header, which clang cannot read."""
+    """Drops the input, the outputs and the headers that are precompiled."""
     remaining = iter(arguments)
     for argument in remaining:
-        if argument in ("-c", "-o", "-MF", "-MT"):
+        if argument in ("-c", "-o", "-MF", "-MT", "-include"):
             next(remaining)
-        elif argument == "-include":
-            header = next(remaining)
-            if not Path(header).name.startswith("cmake_pch."):
-                yield from (argument, header)
         elif argument not in ("-MD", "-Winvalid-pch"):
             yield argument
 
@@ -69,13 +73,35 @@ def read_units(build: Path) -> Iterator[Unit]:
         compiler, *arguments = shlex.split(entry["command"])
         directory = Path(entry["directory"])
         source = (directory / entry["file"]).resolve()
-        yield Unit(source, directory, compiler, tuple(parsing_flags(arguments)))
+        prelude = (
+            Path(arguments[arguments.index("-include") + 1]) if "-include" in arguments else None
+        )
+        yield Unit(source, directory, compiler, tuple(parsing_flags(arguments)), prelude)
 
 
 def run(unit: Unit, *command: str | Path) -> str:
     return subprocess.run(
         command, cwd=unit.directory, capture_output=True, text=True, check=True
     ).stdout
+
+
+@functools.cache
+def precompile(prelude: Path, flags: tuple[str, ...]) -> Path:
+    """Makes a twin of what g++ has precompiled, which clang cannot read."""
+    twin = prelude.with_suffix(f".{hashlib.sha256(repr(flags).encode()).hexdigest()[:8]}.pch")
+    options = ["-w", "-fpch-instantiate-templates", "-x", "c++-header"]
+    command = [CLANG, *flags, *options, str(prelude), "-o", str(twin)]
+    subprocess.run(command, capture_output=True, text=True, check=True)
+    return twin
+
+
+def prelude_flags(unit: Unit) -> list[str | Path]:
+    if unit.prelude is None:
+        return []
+
+    shared = tuple(dict.fromkeys(filter(LANGUAGE_FLAG.match, unit.flags)))
+    with precompiling:
+        return ["-include-pch", precompile(unit.prelude, shared)]
 
 
 def list_inputs(unit: Unit) -> list[Path]:
@@ -106,7 +132,7 @@ def check_unit(checkout: Checkout, version: str, unit: Unit) -> bool:
         record = PASSES / digest_unit(checkout, version, unit)
         if not record.exists():
             print(f"  {unit.source.relative_to(checkout.repo)}", flush=True)
-            run(unit, *CLANG_TIDY, unit.source, "--", *unit.flags)
+            run(unit, *CLANG_TIDY, unit.source, "--", *unit.flags, *prelude_flags(unit))
             record.touch()
     except subprocess.CalledProcessError as error:
         print(error.stdout + error.stderr, end="", flush=True)

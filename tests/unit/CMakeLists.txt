@@ -19,7 +19,7 @@ target_link_libraries(cloche-unit-tests PRIVATE
   GTest::gmock_main LibArchive::LibArchive PkgConfig::re2 protobuf::libprotobuf-lite)
 target_compile_definitions(cloche-unit-tests PRIVATE
   CLOCHE_OPENAPI="${CLOCHE_SUPPORT_DIR}/openapi.json")
-target_compile_options(cloche-unit-tests PRIVATE -O0 -U_FORTIFY_SOURCE)
+cloche_skip_optimisation(cloche-unit-tests <gmock/gmock.h>)
 set_target_properties(cloche-unit-tests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(cloche-unit-tests cloche-openapi cloche-plugin-fixture)

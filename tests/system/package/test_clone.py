@@ -14,6 +14,7 @@ set(CLOCHE_TESTS ON CACHE BOOL "")
 set(CMAKE_C_COMPILER_LAUNCHER ccache)
 set(CMAKE_CXX_COMPILER_LAUNCHER ccache)
 """
+SLOPPINESS = "pch_defines,time_macros,include_file_mtime,include_file_ctime"
 JOB = ["run", "--", "python3", "-c", "print(6*7)"]
 
 
@@ -28,7 +29,7 @@ def test_it_builds_itself_and_an_ordinary_user_runs_the_main_job(site, home):
     env = {name: value for name, value in os.environ.items() if not name.startswith("CLOCHE_")}
     building = {"CMAKE_TOOLCHAIN_FILE": home / "toolchain.cmake", "CCACHE_BASEDIR": clone}
     folders = {"CLOCHE_DATA_DIR": home / "data", "CLOCHE_CACHE_DIR": site.cache}
-    env |= building | folders | {"CCACHE_NOHASHDIR": "1"}
+    env |= building | folders | {"CCACHE_NOHASHDIR": "1", "CCACHE_SLOPPINESS": SLOPPINESS}
     assert succeed("./cloche", *JOB, cwd=clone, env=env, stdin=subprocess.DEVNULL) == "42\n"
     assert succeed("git", "status", "--porcelain", cwd=clone) == ""
 
