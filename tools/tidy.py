@@ -31,7 +31,7 @@ CLANG_TIDY = (
 CLANG = "clang++-22"
 
 # Those that a precompiled header must have in common with its users.
-LANGUAGE_FLAG = re.compile(r"-(f|O|std=|[DU]_)")
+LANGUAGE_FLAG = re.compile(r"-(f|O|pthread|std=|U|D(?!CLOCHE_|cloche_))")
 precompiling = threading.Lock()
 
 PASSES = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cloche-dev/clang-tidy"
