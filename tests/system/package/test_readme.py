@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from harness.documents import code_blocks
@@ -70,7 +71,7 @@ def test_they_all_work(site, home):
     }
     env |= {
         "HOME": home,
-        "PATH": f"{os.path.dirname(sys.executable)}:{env['PATH']}",
+        "PATH": f"{Path(sys.executable).parent}:{env['PATH']}",
         "CLOCHE_BUILD_DIR": BUILD,
         "CLOCHE_CACHE_DIR": site.cache,
         "MCP_REQUESTS": "\n".join(map(json.dumps, requests)),
