@@ -27,6 +27,7 @@ tags:
   - {name: checkpoints, description: Snapshots that sandboxes can be branched from.}
   - {name: templates, description: Snapshots under a name that can be given anew.}
   - {name: volumes, description: Named disks that outlive sandboxes.}
+  - {name: images, description: The root file systems that sandboxes start from.}
   - {name: commands, description: Programs that the caller waits for.}
   - {name: processes, description: Programs that run in the background.}
   - {name: terminals, description: Processes on a pseudo-terminal.}
@@ -532,6 +533,124 @@ paths:
       description: While a sandbox has it, the answer is 409.
       responses:
         '204': {$ref: '#/components/responses/Done'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/images:
+    post:
+      operationId: importImage
+      tags: [images]
+      summary: Import an image
+      description: >-
+        The node pulls it from a registry, or takes it from its container engine. It downloads no
+        layer if it has the image already.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: 'interfaces/images.json#/$defs/ImageImport'}
+      responses:
+        '201':
+          description: The image.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/images.json#/$defs/ImageInfo'}
+        default: {$ref: '#/components/responses/Error'}
+    get:
+      operationId: listImages
+      tags: [images]
+      summary: List images
+      responses:
+        '200':
+          description: One entry for each name, and one for each image that has none.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/images.json#/$defs/ImageList'}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      operationId: pruneImages
+      tags: [images]
+      summary: Delete the images that have no name
+      description: Those that a sandbox uses stay.
+      parameters:
+        - {name: unnamed, in: query, required: true, schema: {type: boolean, const: true}}
+      responses:
+        '200':
+          description: What was deleted.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/images.json#/$defs/PrunedImages'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/images/{name}:
+    parameters:
+      - name: name
+        in: path
+        required: true
+        description: A name, with any slash written as %2F. GET and DELETE also take a digest.
+        schema: {type: string}
+    put:
+      operationId: loadImage
+      tags: [images]
+      summary: Upload an image
+      description: An image of this name is replaced.
+      parameters:
+        - name: tag
+          in: query
+          description: Chooses among several images in the archive.
+          schema: {type: string}
+      requestBody:
+        required: true
+        description: An OCI layout as a tar archive, or what `docker save` writes. It may be compressed.
+        content:
+          application/x-tar: {}
+      responses:
+        '201':
+          description: The image.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/images.json#/$defs/ImageInfo'}
+        default: {$ref: '#/components/responses/Error'}
+    get:
+      operationId: getImage
+      tags: [images]
+      summary: Get an image
+      responses:
+        '200':
+          description: The image.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/images.json#/$defs/ImageInfo'}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      operationId: deleteImage
+      tags: [images]
+      summary: Delete an image's name
+      description: >-
+        The image goes too, unless it has another name or a sandbox uses it. For a digest, either
+        of those gets 409.
+      responses:
+        '204': {$ref: '#/components/responses/Done'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/sandboxes/{id}/images:
+    parameters:
+      - $ref: '#/components/parameters/Id'
+    post:
+      operationId: createImage
+      tags: [images]
+      summary: Make an image of a sandbox's files
+      description: Its processes, variables, mounts and volumes are left out.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: 'interfaces/images.json#/$defs/ImageSpec'}
+      responses:
+        '201':
+          description: The image.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/images.json#/$defs/ImageInfo'}
         default: {$ref: '#/components/responses/Error'}
 
   /v1/sandboxes/{id}/exec:

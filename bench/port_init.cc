@@ -40,7 +40,8 @@ void serve(const Fd& port) {
 int main() {
   using namespace cloche;
   try {
-    const Fd port = guest::bring_up_devices();
+    guest::bring_up_devices();
+    const Fd port = guest::open_serial_port();
     set_blocking(port.get(), true);
     ::mkdir("/disk", 0700);
     check(::mount("/dev/vdb", "/disk", "ext4", MS_NOATIME, "noinit_itable"), "mount the disk");

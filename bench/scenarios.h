@@ -18,6 +18,10 @@ void measure_snapshots(const std::string& backend, Plan plan, Report& report);
 void measure_python(const std::string& backend, Plan plan, Report& report);
 void measure_egress(const std::string& backend, Plan plan, Report& report);
 void measure_transfers(const std::string& backend, Plan plan, Report& report);
+void measure_images(const std::string& backend, Plan plan, Report& report);
+
+// All that is measured of that backend.
+void measure_containers(Plan plan, Report& report);
 
 template <class Work>
 void repeat(int count, Work work) {

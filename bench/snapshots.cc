@@ -9,7 +9,7 @@
 #include "bench/scenarios.h"
 #include "bench/test_node.h"
 #include "plugins/backends/microvm/golden.h"
-#include "plugins/backends/microvm/memory_copy.h"
+#include "plugins/backends/microvm/qemu/memory_copy.h"
 
 namespace cloche::bench {
 namespace {

@@ -27,6 +27,7 @@ Labels own_labels() {
 NodeCommand command_for(const Fd& config, std::string pool_settings,
                         std::map<std::string, RawJson> settings) {
   settings["http"].text = R"({"listen": "127.0.0.1:0"})";
+  settings["microvm"].text = R"({"vmm": "qemu"})";  // As the baselines have.
   settings["pool"].text = std::move(pool_settings);
   return {.support_dir = this_program().parent_path(),
           .mode = "serve",

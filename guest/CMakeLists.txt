@@ -8,8 +8,8 @@ endforeach()
 # The parts that need no sandbox around them, and so have unit tests.
 add_library(cloche-guest-parts STATIC
   daemon/egress/names.cc daemon/files/globs.cc daemon/files/passages.cc daemon/files/pattern.cc
-  daemon/jobs/log.cc daemon/layers/pack.cc daemon/layers/unpack.cc)
-target_link_libraries(cloche-guest-parts PUBLIC cloche-frames cloche-guest-proto cloche-tree)
+  daemon/jobs/log.cc)
+target_link_libraries(cloche-guest-parts PUBLIC cloche-layers)
 
 # The sanitizers cannot be linked statically.
 if(CLOCHE_SANITIZE)
@@ -17,9 +17,10 @@ if(CLOCHE_SANITIZE)
 endif()
 
 add_executable(cloche-guest
-  daemon/account.cc daemon/boot_namespace.cc daemon/boot_vm.cc daemon/child.cc daemon/devices.cc
-  daemon/exec.cc daemon/hello.cc daemon/host_stream.cc daemon/init.cc daemon/launch.cc
-  daemon/main.cc daemon/port.cc daemon/root.cc daemon/snapshots.cc daemon/usage.cc daemon/worker.cc
+  daemon/account.cc daemon/boot_container.cc daemon/boot_namespace.cc daemon/boot_vm.cc
+  daemon/child.cc daemon/confinement.cc daemon/devices.cc daemon/exec.cc daemon/hello.cc
+  daemon/host_stream.cc daemon/init.cc daemon/launch.cc daemon/main.cc daemon/port.cc
+  daemon/root.cc daemon/snapshots.cc daemon/usage.cc daemon/worker.cc
   daemon/egress/outlet.cc daemon/egress/redirect.cc
   daemon/files/entries.cc daemon/files/files.cc daemon/files/search.cc daemon/files/transfer.cc
   daemon/files/watch.cc

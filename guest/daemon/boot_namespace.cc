@@ -1,23 +1,17 @@
 // Booting where the kernel is the host's. The daemon starts with every capability of its user
 // namespace, uses them to build the root, and gives them up before it reads a single request.
 #include <fcntl.h>
-#include <linux/capability.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <sys/mount.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <array>
-#include <cstring>
-
 #include "cloche/error.h"
+#include "guest/daemon/confinement.h"
 #include "guest/daemon/egress/outlet.h"
 #include "guest/daemon/guest.h"
-#include "guest/daemon/layers/layers.h"
 #include "guest/daemon/root.h"
+#include "libs/layers/layers.h"
 
 namespace cloche::guest {
 namespace {
@@ -26,12 +20,6 @@ constexpr int kListenerFd = 3;
 constexpr int kSeccompFd = 4;
 constexpr int kOomCounterFd = 5;
 constexpr int kLayerFd = 6;
-
-// What root needs to install packages and to be other users. Without CAP_SYS_PTRACE, nobody can
-// trace the daemon or open its descriptors.
-constexpr std::array kKeptCapabilities{
-    CAP_CHOWN,  CAP_DAC_OVERRIDE, CAP_FOWNER,           CAP_FSETID,     CAP_KILL,   CAP_SETGID,
-    CAP_SETUID, CAP_SETPCAP,      CAP_NET_BIND_SERVICE, CAP_SYS_CHROOT, CAP_SETFCAP};
 
 Fd inherit(int fd) {
   check(::fcntl(fd, F_SETFD, FD_CLOEXEC), "inherit descriptor ", fd);
@@ -46,7 +34,7 @@ void restore_layer(const Fd& archive) {
   ::lseek(archive.get(), 0, SEEK_SET);
   std::string buffer(kBulkChunkSize, '\0');
   std::filesystem::create_directory(kLayerFolder);
-  unpack_layer(
+  layers::unpack_layer(
       [&] { return std::string_view(buffer.data(), read_blocking(archive.get(), buffer)); },
       kLayerFolder);
 }
@@ -100,38 +88,6 @@ void seal_dev() {
   mount_at("/dev", "/dev", nullptr, MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID | MS_NODEV);
 }
 
-void drop_capabilities(bool shares_folders) {
-  std::uint64_t kept = 0;
-  for (const unsigned capability : kKeptCapabilities) {
-    // On a shared file, capabilities would count on the host.
-    if (capability != CAP_SETFCAP || !shares_folders) {
-      kept |= std::uint64_t{1} << capability;
-    }
-  }
-
-  for (unsigned capability = 0; ::prctl(PR_CAPBSET_READ, capability) >= 0; ++capability) {
-    if ((kept >> capability & 1U) == 0) {
-      check(::prctl(PR_CAPBSET_DROP, capability), "drop capability ", capability);
-    }
-  }
-
-  __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
-  const auto low_word = static_cast<std::uint32_t>(kept);
-  std::array<__user_cap_data_struct, 2> sets{{{.effective = low_word, .permitted = low_word}}};
-  check(::syscall(SYS_capset, &header, sets.data()), "drop capabilities");
-}
-
-void install_seccomp(const Fd& source) {
-  const std::string bytes = read_to_end(source.get());
-  std::vector<sock_filter> filter(bytes.size() / sizeof(sock_filter));
-  std::memcpy(filter.data(), bytes.data(), filter.size() * sizeof(sock_filter));
-
-  const sock_fprog program{.len = static_cast<std::uint16_t>(filter.size()),
-                           .filter = filter.data()};
-  check(::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "forbid new privileges");
-  check(::prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program), "install the seccomp filter");
-}
-
 }  // namespace
 
 Guest boot_namespace(std::int64_t shm_bytes, std::optional<rlim_t> data_limit,
@@ -150,8 +106,7 @@ Guest boot_namespace(std::int64_t shm_bytes, std::optional<rlim_t> data_limit,
   }
   open_outlet(guest);
   seal_dev();
-  drop_capabilities(!mounts.empty());
-  install_seccomp(inherit(kSeccompFd));
+  confine_self(inherit(kSeccompFd), !mounts.empty());
   return guest;
 }
 

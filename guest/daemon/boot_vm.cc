@@ -6,7 +6,6 @@
 #include <sys/reboot.h>
 #include <sys/socket.h>
 #include <sys/sysinfo.h>
-#include <sys/un.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -35,25 +34,37 @@ constexpr std::int64_t kReservedBytes = std::int64_t{24} << 20;
 // With less, a fork bomb fills the memory with the kernel's own structures, and everything crawls.
 constexpr std::int64_t kBytesPerTask = std::int64_t{400} << 10;
 
-// Abstract, so that no workload can remove it. Workers check who has dialled.
-constexpr sockaddr_un kDaemonAddress{.sun_family = AF_UNIX, .sun_path = "\0cloche-guest"};
-
-template <class Address>
-Fd listening_socket(int family, const Address& address) {
+Fd listen_on_vsock() {
+  const sockaddr_vm address{
+      .svm_family = AF_VSOCK, .svm_port = kGuestVsockPort, .svm_cid = VMADDR_CID_ANY};
   Fd socket(
-      check(::socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "make a socket"));
+      check(::socket(AF_VSOCK, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "make a socket"));
   check(::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address),
         "bind a socket");
   check(::listen(socket.get(), SOMAXCONN), "listen");
   return socket;
 }
 
-bool has_vsock_device() {
+bool has_virtio_device(std::string_view id) {
   const fs::directory_iterator devices("/sys/bus/virtio/devices");
-  return std::any_of(begin(devices), end(devices), [](const fs::directory_entry& device) {
-    constexpr std::string_view kVsockDeviceId = "0x0013";
-    return read_file(device.path() / "device").starts_with(kVsockDeviceId);
+  return std::any_of(begin(devices), end(devices), [id](const fs::directory_entry& device) {
+    return read_file(device.path() / "device").starts_with(id);
   });
+}
+
+// A VMM without a serial port has a vsock that only its own node can dial.
+void open_ways_to_host(Guest& guest) {
+  constexpr std::string_view kConsole = "0x0003";
+  constexpr std::string_view kVsock = "0x0013";
+  if (!has_virtio_device(kConsole)) {
+    guest.link_listener = listen_on_vsock();
+    return;
+  }
+
+  guest.serial_port = open_serial_port();
+  if (has_virtio_device(kVsock)) {
+    guest.vsock_listener = listen_on_vsock();
+  }
 }
 
 void enter_root(Guest& guest) {
@@ -124,7 +135,7 @@ void raise_limits() {
 Guest boot_vm() {
   Guest guest{.own_kernel = true};
 
-  guest.serial_port = bring_up_devices();
+  bring_up_devices();
   guest.random_device = open_file("/dev/urandom", O_WRONLY);
 
   struct sysinfo memory{};
@@ -138,13 +149,7 @@ Guest boot_vm() {
   open_outlet(guest);
   raise_limits();
   fence_workload(guest, free_bytes);
-
-  guest.listener = listening_socket(AF_UNIX, kDaemonAddress);
-  if (has_vsock_device()) {
-    guest.vsock_listener = listening_socket(AF_VSOCK, sockaddr_vm{.svm_family = AF_VSOCK,
-                                                                  .svm_port = kGuestVsockPort,
-                                                                  .svm_cid = VMADDR_CID_ANY});
-  }
+  open_ways_to_host(guest);
   return guest;
 }
 
@@ -152,15 +157,6 @@ void power_off(std::string_view last_words) {
   write_blocking(STDOUT_FILENO, concat(last_words, "\n"));
   ::tcdrain(STDOUT_FILENO);
   ::reboot(RB_AUTOBOOT);
-}
-
-Fd dial_daemon() {
-  Fd socket(
-      check(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "make a socket"));
-  check(::connect(socket.get(), reinterpret_cast<const sockaddr*>(&kDaemonAddress),
-                  sizeof kDaemonAddress),
-        "reach a worker");
-  return socket;
 }
 
 }  // namespace cloche::guest

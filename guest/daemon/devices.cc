@@ -26,6 +26,14 @@ void load_modules() {
   }
 }
 
+}  // namespace
+
+void bring_up_devices() {
+  ::mkdir("/dev", 0755);
+  check(::mount("devtmpfs", "/dev", "devtmpfs", MS_NOSUID, nullptr), "mount /dev");
+  load_modules();
+}
+
 // The port appears some time after its driver has loaded, and can be opened a moment after that.
 // No event marks that moment.
 Fd open_serial_port() {
@@ -41,13 +49,13 @@ Fd open_serial_port() {
   }
 }
 
-}  // namespace
-
-Fd bring_up_devices() {
-  ::mkdir("/dev", 0755);
-  check(::mount("devtmpfs", "/dev", "devtmpfs", MS_NOSUID, nullptr), "mount /dev");
-  load_modules();
-  return open_serial_port();
+// Nothing tells when the driver has heard.
+void await_medium(const std::string& device) {
+  constexpr int kMaxWaits = 10'000;
+  const Fd drive = open_file(device, O_RDONLY);
+  for (int waits = 0; waits < kMaxWaits && ::lseek(drive.get(), 0, SEEK_END) == 0; ++waits) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
 }
 
 }  // namespace cloche::guest

@@ -1,11 +1,19 @@
-// The first steps of an init on a kernel of our own.
+// A VM's devices.
 #pragma once
+
+#include <string>
 
 #include "cloche/fd.h"
 
 namespace cloche::guest {
 
-// Mounts /dev, loads the initrd's drivers, and returns the serial port, which does not block.
-Fd bring_up_devices();
+// Mounts /dev, and loads the modules in /modules in the order of their names.
+void bring_up_devices();
+
+// It does not block.
+Fd open_serial_port();
+
+// For a drive that may have been empty when the VM was saved.
+void await_medium(const std::string& device);
 
 }  // namespace cloche::guest

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include <cstdint>
+#include <ctime>
 #include <optional>
 #include <span>
 
@@ -19,9 +20,8 @@ inline constexpr rlim_t kMaxWorkloadTasks = 1024;
 struct IdentityFiles {
   Fd hostname;
   Fd hosts;
-
   Fd machine_id;
-  Fd boot_id;
+  Fd boot_id;  // Not in a container, which cannot cover the kernel's.
   Fd certificates;
 };
 
@@ -29,9 +29,15 @@ struct Guest {
   // Whether the clock, the entropy pool and the host name are ours to set.
   bool own_kernel = false;
 
+  // Streams come from any of these.
   Fd listener;        // A Unix socket.
-  Fd vsock_listener;  // Only in a VM that has the device.
-  Fd serial_port;     // Only in a VM. Its streams are passed on to `listener`.
+  Fd vsock_listener;  // Only in a VM that has both that device and a serial port.
+  Fd arrivals;        // PID 1 passes the streams of the link through this, if there is one.
+
+  // The link: a VM's port, a container's stdin and stdout, or connections that replace each other.
+  Fd serial_port;
+  Fd serial_output;
+  Fd link_listener;
 
   Fd outlet;    // Workloads' connections to the outside arrive here.
   Fd resolver;  // Only if the kernel can redirect them.
@@ -42,10 +48,15 @@ struct Guest {
 
   Fd layer;  // The writable one, as a folder that leads nowhere else.
 
+  // A container cannot see its layer, and works it out from these. See libs/layers/baseline.h.
+  Fd image_index;
+  timespec unchanged_before{};
+
   Fd oom_counter;                    // A file with the line "oom_kill N".
   Fd workload_cgroup;                // Its cgroup.procs, in a VM.
   Fd workload_freezer;               // And its cgroup.freeze.
   std::optional<rlim_t> data_limit;  // Bytes for each process, where no cgroup limits memory.
+  bool limits_tasks = true;
 };
 
 // As the kernel's first process, in an initramfs with /modules. The image is the first disk and
@@ -61,7 +72,13 @@ void power_off(std::string_view last_words);
 Guest boot_namespace(std::int64_t shm_bytes, std::optional<rlim_t> data_limit,
                      std::span<char*> mount_targets);
 
-// Connects to a VM's `listener`.
-Fd dial_daemon();
+struct ContainerOptions {
+  bool needs_gvisor = false;
+  bool writes_to_host = false;
+  std::optional<rlim_t> data_limit;
+};
+
+// As PID 1 of a container whose image has the files of libs/layers/injection.h.
+Guest boot_container(const ContainerOptions& options);
 
 }  // namespace cloche::guest

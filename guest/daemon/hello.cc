@@ -8,6 +8,7 @@
 #include <ctime>
 
 #include "cloche/error.h"
+#include "guest/daemon/devices.h"
 #include "guest/daemon/egress/outlet.h"
 #include "guest/daemon/root.h"
 #include "guest/daemon/snapshots.h"
@@ -60,6 +61,7 @@ void add_to_hosts(const Fd& file, const std::string& hostname) {
 void mount_drive(const wire::Drive& drive) {
   std::filesystem::create_directories(drive.target());
   const std::string device = concat("/dev/vd", static_cast<char>('a' + drive.index()));
+  await_medium(device);
   const unsigned long flags = MS_NOSUID | MS_NODEV | (drive.writable() ? MS_NOATIME : MS_RDONLY);
   mount_at(drive.target(), device.c_str(), drive.volume() ? "ext4" : "erofs", flags,
            drive.volume() ? "noinit_itable" : "");
@@ -79,8 +81,10 @@ wire::Reply greet(const wire::Hello& hello, const Guest& guest, Board& board) {
   if (!waking) {
     rewrite(guest.identity.hostname, hostname + "\n");
     rewrite(guest.identity.machine_id, hello.machine_id() + "\n");
-    rewrite(guest.identity.boot_id, hello.boot_id() + "\n");
     add_to_hosts(guest.identity.hosts, hostname);
+  }
+  if (!waking && guest.identity.boot_id) {
+    rewrite(guest.identity.boot_id, hello.boot_id() + "\n");
   }
 
   if (!hello.roots().empty()) {

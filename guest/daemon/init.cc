@@ -11,6 +11,7 @@
 
 #include "cloche/error.h"
 #include "cloche/signals.h"
+#include "cloche/sockets.h"
 #include "guest/daemon/board.h"
 #include "guest/daemon/worker.h"
 #include "libs/mux/multiplexer.h"
@@ -34,8 +35,12 @@ Board& make_board() {
 class Init {
  public:
   explicit Init(Guest& guest) : guest_(&guest) {
-    if (guest.serial_port) {
-      serial_.emplace(std::move(guest.serial_port), dial_daemon);
+    if (guest.serial_port || guest.link_listener) {
+      std::tie(dispatch_, guest.arrivals) = make_socket_pair();
+      serial_.emplace(Fd(), [this] { return open_stream(); });
+    }
+    if (serial_ && guest.serial_port) {
+      serial_->relink(std::move(guest.serial_port), std::move(guest.serial_output));
     }
   }
 
@@ -46,11 +51,12 @@ class Init {
 
     while (true) {
       const bool staffed = board_->idle_workers() > 0 || hire();
-      std::array<pollfd, 4> events{{
+      std::array<pollfd, 5> events{{
           {.fd = child_signals_.get(), .events = POLLIN},
           {.fd = bell_.get(), .events = POLLIN},
           {.fd = serial_ ? serial_->fd() : -1, .events = POLLIN},
           {.fd = guest_->resolver.get(), .events = POLLIN},
+          {.fd = guest_->link_listener.get(), .events = POLLIN},
       }};
       const int patience = staffed ? -1 : kForkRetryMs;
       ::poll(events.data(), events.size(), serial_busy_ ? 0 : patience);
@@ -64,13 +70,30 @@ class Init {
       if (events[3].revents != 0) {
         serve_query(guest_->resolver.get(), board_->names);
       }
-      if (events[2].revents != 0 || serial_busy_) {
-        serial_busy_ = serial_->step() == mux::Activity::kBusy;
+      if (serial_ && (events[2].revents != 0 || events[4].revents != 0 || serial_busy_)) {
+        serve_link(*serial_, events[4].revents != 0);
       }
     }
   }
 
  private:
+  Fd open_stream() const {
+    auto [ours, theirs] = make_socket_pair();
+    send_with_fd(dispatch_.get(), "!", theirs.get());
+    return std::move(ours);
+  }
+
+  // A VM waits for its next host. A container's link cannot be made again.
+  void serve_link(mux::Multiplexer& link, bool has_caller) {
+    if (Fd connection = has_caller ? accept_connection(guest_->link_listener.get()) : Fd()) {
+      link.relink(std::move(connection));
+    }
+    serial_busy_ = link.step() == mux::Activity::kBusy;
+    if (link.has_hung_up() && !guest_->own_kernel) {
+      ::_exit(0);
+    }
+  }
+
   bool hire() {
     auto* seat = std::ranges::find_if(board_->seats, [](const auto& one) { return !one.taken; });
     if (seat == board_->seats.end()) {
@@ -117,6 +140,7 @@ class Init {
   Board* board_ = &make_board();
   Fd child_signals_ = watch_signals({SIGCHLD});
   Fd bell_{check(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "make an eventfd")};
+  Fd dispatch_;
   std::optional<mux::Multiplexer> serial_;
   bool serial_busy_ = false;
 };

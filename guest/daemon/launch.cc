@@ -70,7 +70,8 @@ void confine(Plan& plan) {
   }
 
   // After setuid, which would otherwise refuse a user who is at the limit.
-  step(plan, lower_limit(RLIMIT_NPROC, kMaxWorkloadTasks) == 0, "limit processes");
+  step(plan, !guest.limits_tasks || lower_limit(RLIMIT_NPROC, kMaxWorkloadTasks) == 0,
+       "limit processes");
 }
 
 [[noreturn]] void report_exec_failure(const char* program) {

@@ -4,6 +4,7 @@
 //   cloche-guest vm
 //   cloche-guest probe
 //   cloche-guest namespace SHM_BYTES DATA_LIMIT_BYTES_OR_EMPTY [MOUNT_TARGET...]
+//   cloche-guest container gvisor|any writes|reads DATA_LIMIT_BYTES_OR_EMPTY
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -22,6 +23,12 @@ Guest boot(std::span<char*> arguments) {
   if (::getpid() == 1 && arguments.size() > 3 && arguments[1] == std::string_view("namespace")) {
     return boot_namespace(parse_integer(arguments[2]).value_or(0), parse_integer(arguments[3]),
                           arguments.subspan(4));
+  }
+
+  if (::getpid() == 1 && arguments.size() == 5 && arguments[1] == std::string_view("container")) {
+    return boot_container({.needs_gvisor = arguments[2] == std::string_view("gvisor"),
+                           .writes_to_host = arguments[3] == std::string_view("writes"),
+                           .data_limit = parse_integer(arguments[4])});
   }
 
   // The kernel puts first whatever words of its command line it does not know.

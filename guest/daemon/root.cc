@@ -1,9 +1,12 @@
 #include "guest/daemon/root.h"
 
 #include <fcntl.h>
+#include <mntent.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include <memory>
 
 #include "cloche/error.h"
 
@@ -16,7 +19,7 @@ constexpr const char* kIdentityFolder = "/run/cloche";
 constexpr const char* kCertificates = "/etc/ssl/certs/ca-certificates.crt";
 
 Fd make_identity_file(const Path& path, std::string_view content) {
-  Fd file = open_file(path, O_RDWR | O_CREAT, 0644);
+  Fd file = open_file(path, O_RDWR | O_CREAT | O_TRUNC, 0644);
   write_blocking(file.get(), content);
   return file;
 }
@@ -26,6 +29,11 @@ Fd link_to_identity_file(const Path& path, std::string_view content = "") {
   const Path file = kIdentityFolder / path.filename();
   fs::create_directories(path.parent_path());
   remove_tree(path);
+
+  // A container engine mounts files of its own on some of them.
+  if (fs::exists(path)) {
+    return make_identity_file(path, content);
+  }
   fs::create_symlink(file, path);
   return make_identity_file(file, content);
 }
@@ -49,22 +57,25 @@ IdentityFiles make_identity_files() {
   const std::string hosts =
       read_if_plain("/etc/hosts").value_or("127.0.0.1 localhost\n::1 localhost\n");
   const std::string certificates = read_if_plain(kCertificates).value_or("");
-  mount_at(kIdentityFolder, "tmpfs", "tmpfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, "mode=755,size=4m");
   link_to_identity_file("/etc/resolv.conf", "nameserver 127.0.0.53\n");
   return {
       .hostname = link_to_identity_file("/etc/hostname"),
       .hosts = link_to_identity_file("/etc/hosts", hosts),
       .machine_id = link_to_identity_file("/etc/machine-id"),
-      .boot_id = cover_with_identity_file("/proc/sys/kernel/random/boot_id"),
       .certificates = link_to_identity_file(kCertificates, certificates),
   };
+}
+
+bool is_identity_link(const Path& path) {
+  std::error_code none;
+  return fs::read_symlink(path, none) == kIdentityFolder / path.filename();
 }
 
 // A layer from a snapshot has our links in place of the image's files, which we start from.
 void uncover_identity_sources() {
   for (const char* path : {"/etc/hosts", kCertificates}) {
     const Path link = concat(kLayerFolder, path);
-    if (std::error_code none; fs::read_symlink(link, none) == kIdentityFolder / link.filename()) {
+    if (is_identity_link(link)) {
       fs::remove(link);
     }
   }
@@ -98,15 +109,41 @@ Fd mount_overlay(const std::string& extra_options) {
 }
 
 void furnish_root(Guest& guest, std::int64_t shm_bytes) {
-  ensure_folder("/etc", 0755);
   ensure_folder("/run", 0755);
-  ensure_folder("/tmp", 01777);
-  ensure_folder("/work", 01777);
-
-  guest.identity = make_identity_files();
-  guest.null_device = open_file("/dev/null", O_RDONLY);
+  mount_at(kIdentityFolder, "tmpfs", "tmpfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, "mode=755,size=4m");
   mount_at("/dev/shm", "tmpfs", "tmpfs", MS_NOSUID | MS_NODEV,
            concat("mode=1777,size=", shm_bytes));
+  furnish_given_root(guest);
+  guest.identity.boot_id = cover_with_identity_file("/proc/sys/kernel/random/boot_id");
+}
+
+void furnish_given_root(Guest& guest) {
+  ensure_folder("/etc", 0755);
+  ensure_folder("/tmp", 01777);
+  ensure_folder("/work", 01777);
+  guest.identity = make_identity_files();
+  guest.null_device = open_file("/dev/null", O_RDONLY);
+}
+
+std::vector<Path> identity_links() {
+  std::vector<Path> links{"/etc/hostname", "/etc/hosts", "/etc/machine-id", "/etc/resolv.conf",
+                          kCertificates};
+  std::erase_if(links, std::not_fn(is_identity_link));
+  return links;
+}
+
+std::vector<MountPoint> mount_points() {
+  const std::unique_ptr<FILE, int (*)(FILE*)> table(::setmntent("/proc/self/mounts", "re"),
+                                                    ::endmntent);
+  check(table ? 0 : -1, "list the mounts");
+
+  std::vector<MountPoint> all;
+  while (const mntent* mount = ::getmntent(table.get())) {
+    all.push_back({.source = mount->mnt_fsname,
+                   .path = mount->mnt_dir,
+                   .writable = ::hasmntopt(mount, MNTOPT_RW) != nullptr});
+  }
+  return all;
 }
 
 }  // namespace cloche::guest

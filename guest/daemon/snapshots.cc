@@ -2,14 +2,14 @@
 
 #include <fcntl.h>
 #include <linux/fs.h>
-#include <mntent.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <memory>
+#include <set>
 
-#include "guest/daemon/layers/layers.h"
+#include "guest/daemon/root.h"
+#include "libs/layers/layers.h"
 
 namespace cloche::guest {
 namespace {
@@ -22,12 +22,9 @@ Fds open_disks(const Guest& guest, bool with_layer) {
         check(::openat(guest.layer.get(), ".", O_RDONLY | O_CLOEXEC), "open the writable layer"));
   }
 
-  const std::unique_ptr<FILE, int (*)(FILE*)> mounts(::setmntent("/proc/self/mounts", "re"),
-                                                     ::endmntent);
-  while (const mntent* mount = mounts ? ::getmntent(mounts.get()) : nullptr) {
-    if (std::string_view(mount->mnt_fsname).starts_with("/dev/vd") &&
-        ::hasmntopt(mount, MNTOPT_RW) != nullptr) {
-      disks.emplace_back(::open(mount->mnt_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  for (const MountPoint& mount : mount_points()) {
+    if (mount.source.starts_with("/dev/vd") && mount.writable) {
+      disks.emplace_back(::open(mount.path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     }
   }
   return disks;
@@ -54,6 +51,30 @@ void freeze(const Guest& guest, Board& board, bool with_layer) {
     const int result = ::ioctl(disk.get(), FIFREEZE, 0);
     check(errno == EIO ? result : 0, "write a disk out");
   }
+}
+
+// What is in the root but is not the sandbox's own files.
+layers::Exclusion furniture() {
+  std::set<std::string, std::less<>> paths;
+  for (const MountPoint& mount : mount_points()) {
+    paths.insert(mount.path.substr(1));
+  }
+  for (const Path& link : identity_links()) {
+    paths.insert(link.relative_path());
+  }
+  return [paths](std::string_view path) { return paths.contains(path); };
+}
+
+// Workers share the descriptor, and with it any offset.
+std::string read_index(const Fd& file) {
+  std::string index;
+  std::string piece(kChunkSize, '\0');
+  while (const ssize_t size =
+             check(::pread(file.get(), piece.data(), piece.size(), std::ssize(index)),
+                   "read the image's index")) {
+    index.append(piece, 0, size);
+  }
+  return index;
 }
 
 wire::Reply transferred() {
@@ -89,14 +110,28 @@ void end_pause(const Guest& guest, Board& board) {
 }
 
 wire::Reply send_layer(const wire::Layer& layer, HostStream& stream, const Guest& guest) {
-  pack_layer(layer.path().empty() ? path_of(guest.layer.get()) : layer.path(),
-             [&stream](std::string_view bytes) { stream.send(FrameKind::kData, bytes); });
+  const tree::Sink sink = [&stream](std::string_view bytes) {
+    stream.send(FrameKind::kData, bytes);
+  };
+  if (layer.whole_root()) {
+    layers::pack_layer("/", sink, {.excludes = furniture()});
+  } else if (layer.path().empty() && guest.image_index) {
+    layers::Baseline baseline(read_index(guest.image_index), guest.unchanged_before);
+    layers::pack_layer("/", sink, {.excludes = furniture(), .baseline = &baseline});
+  } else {
+    layers::pack_layer(layer.path().empty() ? path_of(guest.layer.get()) : layer.path(), sink);
+  }
   return transferred();
 }
 
-wire::Reply receive_layer(const wire::Layer& layer, HostStream& stream) {
-  unpack_layer([&stream] { return stream.receive_data(); }, layer.path());
-  check(::syncfs(open_file(layer.path(), O_RDONLY).get()), "save ", layer.path());
+wire::Reply receive_layer(const wire::Layer& layer, HostStream& stream, const Guest& guest) {
+  const tree::Source source = [&stream] { return stream.receive_data(); };
+  if (layer.path().empty() && guest.image_index) {
+    layers::unpack_layer(source, "/", {.excludes = furniture(), .merges = true});
+  } else {
+    layers::unpack_layer(source, layer.path());
+    check(::syncfs(open_file(layer.path(), O_RDONLY).get()), "save ", layer.path());
+  }
   return transferred();
 }
 

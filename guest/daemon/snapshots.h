@@ -14,6 +14,6 @@ wire::Reply pause(const wire::Pause& order, const HostStream& stream, const Gues
 void end_pause(const Guest& guest, Board& board);
 
 wire::Reply send_layer(const wire::Layer& layer, HostStream& stream, const Guest& guest);
-wire::Reply receive_layer(const wire::Layer& layer, HostStream& stream);
+wire::Reply receive_layer(const wire::Layer& layer, HostStream& stream, const Guest& guest);
 
 }  // namespace cloche::guest

@@ -25,11 +25,11 @@ namespace {
 constexpr int kMaxIdleWorkers = 3;
 constexpr int kProofWaitMs = 5000;
 
-// The host is outside our PID namespace, and the serial multiplexer is PID 1.
+// The host is outside our PID namespace.
 bool comes_from_host(const Fd& socket) {
   ucred peer{};
   socklen_t size = sizeof peer;
-  return ::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.pid <= 1;
+  return ::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.pid == 0;
 }
 
 // Any process on the host can dial a guest's vsock port, so each side proves that it has the key.
@@ -53,7 +53,8 @@ class Worker {
  public:
   explicit Worker(const Post& post) : post_(post) {
     check(::prctl(PR_SET_CHILD_SUBREAPER, 1), "become a subreaper");
-    for (const Fd* listener : {&post.guest->listener, &post.guest->vsock_listener}) {
+    for (const Fd* listener :
+         {&post.guest->listener, &post.guest->vsock_listener, &post.guest->arrivals}) {
       // Exclusive, so that a stream wakes one worker and not all.
       epoll_event event{.events = EPOLLIN | EPOLLEXCLUSIVE, .data = {.fd = listener->get()}};
       if (*listener) {
@@ -81,7 +82,8 @@ class Worker {
     if (::epoll_wait(epoll_.get(), &event, 1, -1) != 1) {
       return;
     }
-    Fd socket = accept_connection(event.data.fd);
+    const bool by_link = event.data.fd == post_.guest->arrivals.get();
+    Fd socket = by_link ? receive_fd(event.data.fd) : accept_connection(event.data.fd);
     if (!socket) {
       return;
     }
@@ -92,7 +94,7 @@ class Worker {
     }
 
     const bool by_vsock = event.data.fd == post_.guest->vsock_listener.get();
-    if (by_vsock ? exchange_proofs(socket, *post_.board) : comes_from_host(socket)) {
+    if (by_link || (by_vsock ? exchange_proofs(socket, *post_.board) : comes_from_host(socket))) {
       HostStream stream(std::move(socket));
       answer(stream);
     }
@@ -154,7 +156,7 @@ class Worker {
       case wire::Request::kPack:
         return send_layer(request.pack(), stream, *post_.guest);
       case wire::Request::kUnpack:
-        return receive_layer(request.unpack(), stream);
+        return receive_layer(request.unpack(), stream, *post_.guest);
       default:
         throw_too_old();
     }

@@ -29,26 +29,21 @@ void expect(bool succeeded) {
   }
 }
 
-class Sha256 {
- public:
-  Sha256() { expect(context_ && ::EVP_DigestInit(context_.get(), ::EVP_sha256()) == 1); }
-
-  void add(std::string_view bytes) {
-    expect(::EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1);
-  }
-
-  std::string finish() {
-    Digest digest{};
-    expect(::EVP_DigestFinal_ex(context_.get(), as_bytes(digest.data()), nullptr) == 1);
-    return to_hex({digest.data(), digest.size()});
-  }
-
- private:
-  std::unique_ptr<EVP_MD_CTX, decltype(&::EVP_MD_CTX_free)> context_{::EVP_MD_CTX_new(),
-                                                                     ::EVP_MD_CTX_free};
-};
-
 }  // namespace
+
+Sha256::Sha256() : context_(::EVP_MD_CTX_new(), ::EVP_MD_CTX_free) {
+  expect(context_ && ::EVP_DigestInit(context_.get(), ::EVP_sha256()) == 1);
+}
+
+void Sha256::add(std::string_view bytes) {
+  expect(::EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1);
+}
+
+std::string Sha256::finish() {
+  Digest digest{};
+  expect(::EVP_DigestFinal_ex(context_.get(), as_bytes(digest.data()), nullptr) == 1);
+  return to_hex({digest.data(), digest.size()});
+}
 
 std::string sha256(std::string_view bytes) {
   Sha256 hash;

@@ -8,11 +8,24 @@
 #include "cloche/files.h"
 
 struct evp_mac_ctx_st;
+struct evp_md_ctx_st;
 
 namespace cloche {
 
 std::string sha256(std::string_view bytes);
 std::string sha256_of_file(const Path& path);
+
+// The same for what comes in pieces.
+class Sha256 {
+ public:
+  Sha256();
+
+  void add(std::string_view bytes);
+  std::string finish();
+
+ private:
+  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+};
 
 // Only for protocols that demand it.
 std::string sha1(std::string_view bytes);

@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "cloche/api/guest_transport.h"
-#include "cloche/api/images.h"
 #include "cloche/claim.h"
 #include "cloche/program.h"
 #include "cloche/random.h"
@@ -77,28 +76,36 @@ Task<> JailedBackend::require_transport(std::string name) {
 }
 
 Task<std::string> JailedBackend::launch(std::function<Order(const Path&)> prepare) {
+  return launch_keeper([this, prepare = std::move(prepare)](const Path& folder) {
+    Order order = prepare(folder);
+    order.spec.folder = folder;
+    order.spec.means = means_;
+    order.spec.descriptors = std::ssize(order.fds);
+    return Keeper{.program = support_file(kKeeperProgram),
+                  .order = encode(order.spec),
+                  .fds = std::move(order.fds)};
+  });
+}
+
+Task<std::string> JailedBackend::launch_keeper(std::function<Keeper(const Path&)> prepare) {
   const std::string handle = random_name();
   const Path folder = folder_of(handle);
   const auto jail = std::make_shared<Jail>();
 
   const auto start_keeper = [&] {
     make_private_dirs(folder);
-    Order order = prepare(folder);
-    order.spec.folder = folder;
-    order.spec.means = means_;
-    order.spec.descriptors = std::ssize(order.fds);
-
-    const Fd spec = make_memory_file("spec", encode(order.spec));
+    const Keeper keeper = prepare(folder);
+    const Fd order = make_memory_file("order", keeper.order);
     const Fd listener = listen_unix(folder / kKeeperSocket);
     jail->lifeline = connect_unix(folder / kKeeperSocket);
 
-    Program keeper{.argv = {support_file(kKeeperProgram)},
-                   .fds = {spec.get(), listener.get(), -1},
-                   .env = std::vector<std::string>()};
-    for (const Fd& fd : order.fds) {
-      keeper.fds.push_back(fd.get());
+    Program program{.argv = {keeper.program},
+                    .fds = {order.get(), listener.get(), -1},
+                    .env = std::vector<std::string>()};
+    for (const Fd& fd : keeper.fds) {
+      program.fds.push_back(fd.get());
     }
-    jail->keeper = std::make_unique<Process>(keeper);
+    jail->keeper = std::make_unique<Process>(program);
   };
   const auto clear_away = [&folder] { remove_tree(folder); };
   co_await or_undo(blocking(start_keeper), blocking(clear_away));
@@ -177,6 +184,15 @@ Task<snapshot::Manifest> JailedBackend::verify_snapshot(Path folder) {
   const auto verify = [&] { manifest = seals_.verify(folder); };
   co_await blocking(verify);
   co_return manifest;
+}
+
+Task<api::Image> JailedBackend::image_for(api::Shape shape) {
+  api::ImageName name{.name = shape.image};
+  if (shape.snapshot) {
+    snapshot::Manifest manifest = co_await verify_snapshot(*shape.snapshot);
+    name.name = std::move(manifest.image_digest);
+  }
+  co_return co_await call(api::images::kResolve, name);
 }
 
 Task<> JailedBackend::keep(api::MachineHandle machine) {

@@ -10,6 +10,7 @@
 #include <string>
 
 #include "cloche/api/backend.h"
+#include "cloche/api/images.h"
 #include "cloche/files.h"
 #include "cloche/plugin.h"
 #include "cloche/process.h"
@@ -21,6 +22,13 @@ namespace cloche::jail {
 struct Order {
   Spec spec;  // `folder`, `means` and `descriptors` get filled in.
   Fds fds;    // The program's descriptors 3 and up. An empty one is /dev/null.
+};
+
+// A program that keeps a machine, as in libs/jail/protocol.h.
+struct Keeper {
+  Path program;
+  std::string order;  // Its stdin.
+  Fds fds;            // Its descriptors 3 and up.
 };
 
 class JailedBackend : public Plugin {
@@ -49,6 +57,9 @@ class JailedBackend : public Plugin {
   // Makes a jail's folder, and calls `prepare` with it on a worker thread. Returns the handle.
   Task<std::string> launch(std::function<Order(const Path& folder)> prepare);
 
+  // The same with a keeper of another kind.
+  Task<std::string> launch_keeper(std::function<Keeper(const Path& folder)> prepare);
+
   // Runs the steps that bring a machine up. If they fail, take longer than `limit` or outlast the
   // jail, the jail is destroyed, and the error tells what it said.
   Task<> bring_up(std::string handle, Duration limit, Task<> steps);
@@ -61,6 +72,9 @@ class JailedBackend : public Plugin {
   // backend's own.
   Task<std::int64_t> seal_snapshot(api::SnapshotOrder order, std::optional<RawJson> machine);
   Task<snapshot::Manifest> verify_snapshot(Path folder);
+
+  // That of its snapshot, if it has one, which is then verified.
+  Task<api::Image> image_for(api::Shape shape);
 
   // Say that a jail of an earlier node is ours, and that one is no longer known.
   virtual void on_adopted(const std::string& /*handle*/) {}

@@ -9,6 +9,7 @@
 
 #include "cloche/error.h"
 #include "cloche/json_writer.h"
+#include "libs/json/relaxed_json.h"
 
 namespace cloche {
 namespace {
@@ -38,6 +39,19 @@ using Scratch = std::array<unsigned char, 4096>;
   throw Error(Code::kInvalidArgument,
               concat("invalid JSON at line ", std::ranges::count(before, '\n') + 1, ", column ",
                      column, ": ", error.message(), found.empty() ? "" : " at " + quote(found)));
+}
+
+json::value parse_with(json::stream_parser& parser, std::string_view text) {
+  text = without_byte_order_mark(text);
+  json::error_code error;
+  const std::size_t used = parser.write(text.data(), text.size(), error);
+  if (!error) {
+    parser.finish(error);
+  }
+  if (error) {
+    throw_syntax_error(text, used, error);
+  }
+  return parser.release();
 }
 
 std::string_view type_of(const json::value& value) {
@@ -71,9 +85,17 @@ void write(JsonWriter& out, const json::value& value) {
 
 }  // namespace
 
-void JsonValue::parse(std::string_view text, UnknownKeys unknown_keys, const Visit& visit) {
-  text = without_byte_order_mark(text);
+std::string strict_json(std::string_view text) {
+  json::parse_options options;
+  options.allow_comments = options.allow_trailing_commas = true;
+  json::stream_parser parser({}, options);
 
+  JsonWriter out;
+  write(out, parse_with(parser, text));
+  return out.take();
+}
+
+void JsonValue::parse(std::string_view text, UnknownKeys unknown_keys, const Visit& visit) {
   Scratch for_values;  // NOLINT(*-member-init)
   Scratch for_parser;  // NOLINT(*-member-init)
   json::monotonic_resource memory(for_values.data(), for_values.size());
@@ -82,16 +104,7 @@ void JsonValue::parse(std::string_view text, UnknownKeys unknown_keys, const Vis
   options.max_depth = unknown_keys == UnknownKeys::kRefuse ? kMaxJsonDepth : 2 * kMaxJsonDepth;
   json::stream_parser parser({}, options, for_parser.data(), for_parser.size());
   parser.reset(&memory);
-
-  json::error_code error;
-  const std::size_t used = parser.write(text.data(), text.size(), error);
-  if (!error) {
-    parser.finish(error);
-  }
-  if (error) {
-    throw_syntax_error(text, used, error);
-  }
-  visit(JsonValue(parser.release(), unknown_keys));
+  visit(JsonValue(parse_with(parser, text), unknown_keys));
 }
 
 bool JsonValue::is_null() const {

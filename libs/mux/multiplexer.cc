@@ -35,12 +35,44 @@ constexpr int kLinkReadsPerStep = 16;
 
 Multiplexer::Multiplexer(Fd link, Acceptor acceptor)
     : epoll_(check(::epoll_create1(EPOLL_CLOEXEC), "make an epoll set")),
-      link_{.fd = std::move(link)},
+      link_{.readable = false, .writable = false},
       acceptor_(std::move(acceptor)) {
-  watch(link_.fd.get(), kLinkId);
+  if (link) {
+    relink(std::move(link));
+  }
   if (is_host()) {
     outbound_.append(decoder_.begin_epoch());
   }
+}
+
+void Multiplexer::relink(Fd link, Fd output) {
+  link_ = {.fd = std::move(link)};
+  output_ = std::move(output);
+  watch(link_.fd.get(), kLinkId);
+  if (output_) {
+    watch(output_.get(), kLinkId);
+  }
+  if (!is_host() || is_parked()) {
+    parking_ = Parking::kNone;
+  }
+}
+
+void Multiplexer::park() {
+  if (parking_ == Parking::kNone) {
+    send_park();
+
+    // This makes fd() readable, for whoever calls step().
+    ::epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, link_.fd.get(), nullptr);
+    if (link_.fd) {
+      watch(link_.fd.get(), kLinkId);
+    }
+  }
+}
+
+void Multiplexer::send_park() {
+  append_packet(outbound_, {.kind = Kind::kPark});
+  before_park_ = outbound_.size();
+  parking_ = Parking::kBegun;
 }
 
 Activity Multiplexer::step() {
@@ -97,7 +129,7 @@ void Multiplexer::collect_events() {
       Endpoint& endpoint = id == kLinkId ? link_ : stream->second.local;
       endpoint.readable |= (event.events & (EPOLLIN | EPOLLHUP | EPOLLERR)) != 0;
       endpoint.writable |= (event.events & (EPOLLOUT | EPOLLHUP | EPOLLERR)) != 0;
-      endpoint.hung_up |= (event.events & (EPOLLHUP | EPOLLRDHUP)) != 0;
+      endpoint.hung_up |= id != kLinkId && (event.events & (EPOLLHUP | EPOLLRDHUP)) != 0;
     }
   }
 }
@@ -108,7 +140,8 @@ void Multiplexer::read_link() {
     const ssize_t size = ::read(link_.fd.get(), space.data(), space.size());
     if (size <= 0) {
       // A guest's port reads as ended between hosts, and for a moment after one has come.
-      ended_ = is_host() && (size == 0 || errno != EAGAIN);
+      link_.hung_up = size == 0 || errno != EAGAIN;
+      ended_ = is_host() && link_.hung_up;
       link_.readable = false;
       return;
     }
@@ -122,11 +155,17 @@ void Multiplexer::read_link() {
 }
 
 void Multiplexer::write_link() {
-  while (link_.writable && !outbound_.empty()) {
-    const ssize_t size = ::write(link_.fd.get(), outbound_.bytes().data(), outbound_.size());
+  const auto sendable = [this] {
+    return parking_ == Parking::kNone ? outbound_.size() : before_park_;
+  };
+  while (link_.writable && sendable() > 0) {
+    const int fd = output_ ? output_.get() : link_.fd.get();
+    const std::size_t size =
+        std::max<ssize_t>(::write(fd, outbound_.bytes().data(), sendable()), 0);
     link_.writable = size > 0;
     progressed_ |= size > 0;
-    outbound_.drop(std::max<ssize_t>(size, 0));
+    outbound_.drop(size);
+    before_park_ -= std::min(size, before_park_);
   }
 
   if (outbound_.size() > kMaxQueue) {
@@ -139,7 +178,19 @@ void Multiplexer::receive(const Packet& packet) {
     if (!is_host()) {
       streams_.clear();
       outbound_ = {};
+      parking_ = Parking::kNone;
       append_packet(outbound_, packet);
+    }
+    return;
+  }
+  if (packet.kind == Kind::kPark) {
+    if (!is_host()) {
+      send_park();
+    } else if (parking_ == Parking::kBegun && before_park_ == 0) {
+      parking_ = Parking::kDone;
+      link_ = {.readable = false, .writable = false};
+    } else {
+      violation("parked it unasked");
     }
     return;
   }

@@ -27,11 +27,22 @@ class Multiplexer {
   // Gives the guest's end of a new stream. If it throws, the stream is refused.
   using Acceptor = std::function<Fd()>;
 
-  // With an acceptor this is the guest's end, and without one the host's. `link` is non-blocking.
+  // With an acceptor this is the guest's end, and without one the host's. `link` is non-blocking,
+  // or empty until relink().
   explicit Multiplexer(Fd link, Acceptor acceptor = nullptr);
 
   [[nodiscard]] int fd() const { return epoll_.get(); }
   [[nodiscard]] int link_fd() const { return link_.fd.get(); }
+
+  // Goes on over another connection, or over two pipes.
+  void relink(Fd link, Fd output = Fd());
+
+  // For the host: has both ends finish with this connection, which is then closed.
+  void park();
+  [[nodiscard]] bool is_parked() const { return parking_ == Parking::kDone; }
+
+  // Whether a read has found the link's end. A guest's end goes on regardless.
+  [[nodiscard]] bool has_hung_up() const { return link_.hung_up; }
 
   // Throws if the peer breaks the protocol.
   Activity step();
@@ -40,6 +51,8 @@ class Multiplexer {
   Fd open();
 
  private:
+  enum class Parking : std::uint8_t { kNone, kBegun, kDone };
+
   // Events are edge-triggered, so each flag stays set until a call would block.
   struct Endpoint {
     Fd fd;
@@ -63,6 +76,7 @@ class Multiplexer {
   void read_link();
   void write_link();
   void receive(const Packet& packet);
+  void send_park();
   void accept(std::uint32_t id);
   void deliver(std::uint32_t id, Stream& stream);
   bool forward(std::uint32_t id, Stream& stream);
@@ -70,11 +84,14 @@ class Multiplexer {
 
   Fd epoll_;
   Endpoint link_;
+  Fd output_;  // If the link is not written to itself.
   Acceptor acceptor_;
   PacketDecoder decoder_;
   ByteQueue outbound_;
   std::map<std::uint32_t, Stream> streams_;
   std::uint32_t last_id_ = 0;
+  Parking parking_ = Parking::kNone;
+  std::size_t before_park_ = 0;  // How much of `outbound_` may still be sent, while parking.
   bool progressed_ = false;
   bool ended_ = false;
 };

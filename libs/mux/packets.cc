@@ -67,7 +67,7 @@ std::optional<Packet> PacketDecoder::next() {
 
     const auto kind = static_cast<Kind>(pending[0]);
     const std::size_t size = read_u32(pending.substr(5));
-    const bool plausible = kind <= Kind::kClose && size <= kMaxPayload;
+    const bool plausible = kind <= Kind::kPark && size <= kMaxPayload;
     if (plausible && pending.size() <= kHeaderSize + size) {
       break;
     }

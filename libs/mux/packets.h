@@ -7,6 +7,9 @@
 // A snapshot or a node's crash can cut the link in mid-packet. So each host connection begins an
 // epoch: it sends enough padding to finish any packet, whose seal is then wrong, and a Sync with a
 // fresh nonce. The guest drops its streams and echoes the Sync, and the host ignores all before it.
+//
+// A link can also move to a new connection and lose nothing. The host sends a Park and the guest
+// answers with one, and neither sends more until that connection is there.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +24,14 @@ namespace cloche::mux {
 inline constexpr std::size_t kMaxPayload = std::size_t{32} << 10;
 inline constexpr std::size_t kHeaderSize = 9;
 
-enum class Kind : std::uint8_t { kSync = 1, kOpen = 2, kData = 3, kCredit = 4, kClose = 5 };
+enum class Kind : std::uint8_t {
+  kSync = 1,
+  kOpen = 2,
+  kData = 3,
+  kCredit = 4,
+  kClose = 5,
+  kPark = 6
+};
 
 struct Packet {
   Kind kind;

@@ -36,7 +36,8 @@ Task<wire::Welcome> expect_welcome(api::Channel channel, wire::Request request) 
   static bool warned = false;
   if (reply.welcome().cannot_redirect() && !std::exchange(warned, true)) {
     log(CLOCHE_LOG_WARNING, "a sandbox's kernel has no nft_tproxy, so programs that ignore the ",
-        "proxy variables have no egress; on the host, run `modprobe nft_tproxy`");
+        "proxy variables have no egress; unless it is gVisor's, run `modprobe nft_tproxy` on the "
+        "host");
   }
   co_return reply.welcome();
 }
@@ -122,6 +123,16 @@ Task<> pack_layer(api::Layer layer, Fds& fds) {
   wire::Request request;
   request.mutable_pack()->set_path(layer.path.value_or(""));
   co_await download(layer.channel, request, sink[0].get());
+}
+
+Task<> pack_root(InSandbox<api::Empty> call, Fds& fds) {
+  const Fds sink = take_descriptors(fds, 1);
+  wire::Request request;
+  request.mutable_pack()->set_whole_root(true);
+
+  // A daemon that is too old for this then fails, rather than pack its writable layer.
+  request.mutable_pack()->set_path("/dev/null/the sandbox's guest is too old to make an image");
+  co_await download(call.workplace.channel, request, sink[0].get());
 }
 
 Task<> unpack_layer(api::Layer layer, Fds& fds) {
@@ -224,6 +235,7 @@ class GuestClient : public Plugin {
     serve(api::files::kPushTree, push_tree);
     serve(api::files::kPullTree, pull_tree);
     serve(api::files::kMeasureTree, measure_tree);
+    serve(api::files::kPackRoot, pack_root);
     serve(api::files::kSearch, search_files);
     serve(api::files::kReplace, replace_in_files);
     serve(api::files::kWatch, watch_files);

@@ -6,12 +6,12 @@ target_link_libraries(cloche-cli-values PUBLIC cloche-client)
 
 add_executable(cloche
   completion.cc copier.cc copy.cc egress.cc errands.cc files.cc flags.cc fresh_sandbox.cc git.cc
-  language_servers.cc link.cc main.cc manual.cc mcp.cc mcp_relay.cc node.cc plugins.cc ports.cc
-  processes.cc progress_bar.cc run.cc sandboxes.cc search.cc sessions.cc snapshots.cc streams.cc
-  syntax.cc terminal.cc tools.cc)
+  image_build.cc images.cc language_servers.cc link.cc main.cc manual.cc mcp.cc mcp_relay.cc node.cc
+  plugins.cc ports.cc processes.cc progress_bar.cc run.cc sandboxes.cc search.cc sessions.cc
+  snapshots.cc streams.cc syntax.cc terminal.cc tools.cc)
 target_link_libraries(cloche PRIVATE
   cloche-check-report cloche-cli-output cloche-cli-values cloche-hosts cloche-http
-  cloche-local-node cloche-tree CLI11::CLI11 LibArchive::LibArchive)
+  cloche-local-node cloche-oci cloche-recipe cloche-tree CLI11::CLI11 LibArchive::LibArchive)
 target_compile_definitions(cloche PRIVATE CLOCHE_VERSION="${PROJECT_VERSION}")
 set_target_properties(cloche PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(cloche-runtime cloche)

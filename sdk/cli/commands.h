@@ -12,6 +12,7 @@ namespace routes = api::routes;
 void add_run_commands(Syntax& root);
 void add_sandbox_commands(Syntax& root);
 void add_snapshot_commands(Syntax& root);
+void add_image_commands(Syntax& root);
 void add_egress_command(Syntax& root);
 void add_copy_command(Syntax& root);
 void add_file_commands(Syntax& root);

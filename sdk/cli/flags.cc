@@ -67,17 +67,21 @@ void ConfigFlag::warn_if_given() const {
   }
 }
 
-void SandboxFlags::declare(Syntax& syntax) {
-  config.declare(syntax);
-  syntax.option("--backend", &given.backend, "NAME", "auto, microvm or namespace");
+void SandboxFlags::declare_machine(Syntax& syntax) {
+  syntax.option("--backend", &given.backend, "NAME", "auto, microvm, namespace or container");
   syntax.option("--min-isolation", &min_isolation, "LEVEL",
                 "Refuse less than namespace, emulated-vm, gvisor or kvm");
-  syntax.option("--image", &given.image, "NAME", "The root file system");
-  syntax.option("--template", &given.template_name, "NAME", "Start from a template");
-  syntax.option("--checkpoint", &given.checkpoint, "ID", "Branch from a checkpoint");
   syntax.option("--cpus", &given.cpus, "COUNT", "How many CPUs");
   syntax.option("--memory", &memory, "SIZE", "Such as 512M or 2G");
   syntax.option("--disk", &disk, "SIZE", "Room for files that it writes");
+}
+
+void SandboxFlags::declare(Syntax& syntax) {
+  config.declare(syntax);
+  declare_machine(syntax);
+  syntax.option("--image", &given.image, "NAME", "The root file system: a name or a reference");
+  syntax.option("--template", &given.template_name, "NAME", "Start from a template");
+  syntax.option("--checkpoint", &given.checkpoint, "ID", "Branch from a checkpoint");
   syntax.option("--ttl", &ttl, "SECONDS", "Delete it after this long; 0 is never");
   syntax.option("--hibernate-after", &hibernate_after, "SECONDS",
                 "Hibernate it when idle this long");

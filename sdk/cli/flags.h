@@ -32,6 +32,7 @@ struct CopyPair {
 struct SandboxFlags {
   // --env is the caller's to declare, since it may be a command's too.
   void declare(Syntax& syntax);
+  void declare_machine(Syntax& syntax);  // Only those of its backend and size.
   [[nodiscard]] api::SandboxSpec spec(const std::vector<std::string>& env) const;
 
   // Throws if a source is missing.

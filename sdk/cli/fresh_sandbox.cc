@@ -57,24 +57,35 @@ Loan::~Loan() {
 }
 
 FreshSandbox::FreshSandbox(const SandboxFlags& flags, const ProgramFlags& program) {
-  api::SandboxSpec spec = flags.spec(program.env);
+  const api::SandboxSpec spec = flags.spec(program.env);
   const std::vector<CopyPair> copies = flags.copies_in();
-
-  if (flags.uses_running_node()) {
-    flags.check_for_running_node();
-    const auto renewed = spec.ttl_seconds ? std::nullopt : std::optional(kLoanTtlSeconds);
-    spec.ttl_seconds = spec.ttl_seconds.value_or(kLoanTtlSeconds);
-    client_ = connect();
-    create(spec);
-    loan_.emplace(client().address(), id_, renewed);
-  } else {
-    client_ = Client(node_.emplace(flags.private_node("http")).address()).with_retries(0);
-    create(spec);
-  }
+  start(flags, [&spec](Client& /*client*/) { return api::SandboxSpec(spec); });
 
   for (const CopyPair& pair : copies) {
     Copier(client(), id_, {.user = program.user}).push(pair.from, pair.to);
   }
+}
+
+FreshSandbox::FreshSandbox(const SandboxFlags& flags,
+                           const std::function<api::SandboxSpec(Client&)>& order) {
+  start(flags, order);
+}
+
+void FreshSandbox::start(const SandboxFlags& flags,
+                         const std::function<api::SandboxSpec(Client&)>& order) {
+  if (!flags.uses_running_node()) {
+    client_ = Client(node_.emplace(flags.private_node("http")).address()).with_retries(0);
+    create(order(client()));
+    return;
+  }
+
+  flags.check_for_running_node();
+  client_ = connect();
+  api::SandboxSpec spec = order(client());
+  const auto renewed = spec.ttl_seconds ? std::nullopt : std::optional(kLoanTtlSeconds);
+  spec.ttl_seconds = spec.ttl_seconds.value_or(kLoanTtlSeconds);
+  create(spec);
+  loan_.emplace(client().address(), id_, renewed);
 }
 
 void FreshSandbox::create(const api::SandboxSpec& spec) {

@@ -31,10 +31,14 @@ class FreshSandbox {
   // It has what --copy names, which belongs to the program's user.
   FreshSandbox(const SandboxFlags& flags, const ProgramFlags& program);
 
+  // `flags` only choose the node, which `order` may then ask what to create.
+  FreshSandbox(const SandboxFlags& flags, const std::function<api::SandboxSpec(Client&)>& order);
+
   Client& client() { return client_.value(); }
   [[nodiscard]] const std::string& id() const { return id_; }
 
  private:
+  void start(const SandboxFlags& flags, const std::function<api::SandboxSpec(Client&)>& order);
   void create(const api::SandboxSpec& spec);
 
   std::optional<LocalNode> node_;

@@ -8,6 +8,7 @@ void add_commands(Syntax& root) {
   add_run_commands(root);
   add_sandbox_commands(root);
   add_snapshot_commands(root);
+  add_image_commands(root);
   add_egress_command(root);
   add_copy_command(root);
   add_file_commands(root);

@@ -69,8 +69,7 @@ std::string backend_for(const std::string& name) {
     return "namespace";
   }
   if (name == "docker") {
-    complain("there is no container backend, so --sandbox-backend docker means --backend auto");
-    return "auto";
+    return "container";
   }
   throw Error(Code::kInvalidArgument,
               name == "none"

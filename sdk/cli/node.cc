@@ -90,9 +90,9 @@ struct Bench {
   static constexpr std::int64_t kMostRounds = 1000;
 
   void declare(Syntax& syntax) {
-    syntax.option("--backend", &backend, "NAME", "Only namespace, or only microvm");
+    syntax.option("--backend", &backend, "NAME", "Only one of microvm, namespace and container");
     syntax.option("--suite", &suite, "NAME",
-                  "Only one of start, snapshot, python, egress and transfer");
+                  "Only one of start, snapshot, python, egress, transfer and image");
     syntax.option("--rounds", &rounds, "COUNT", "More rounds give steadier figures");
     syntax.option("--size", &size, "SIZE", "Of a bulk transfer; 1G by default");
     syntax.json(json);

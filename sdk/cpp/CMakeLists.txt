@@ -1,5 +1,5 @@
 add_library(cloche-client STATIC
-  client.cc connection.cc connections.cc discovery.cc node_url.cc patience.cc route_call.cc
+  client.cc connection.cc connections.cc discovery.cc images.cc node_url.cc patience.cc route_call.cc
   sandbox.cc stored.cc streams.cc tools.cc)
 target_include_directories(cloche-client PUBLIC include)
 target_link_libraries(cloche-client

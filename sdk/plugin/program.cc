@@ -40,13 +40,19 @@ Task<std::unique_ptr<Process>> start_program(Program program) {
 }
 
 Task<> run_program(std::vector<std::string> argv, int inherited) {
+  return run_to_end({.argv = std::move(argv), .fds = {-1, -1, -1, inherited}});
+}
+
+Task<> run_to_end(Program program) {
   Pipe output = make_pipe();
   Pipe errors = make_pipe();
   set_blocking(output.reader.get(), false);
   set_blocking(errors.reader.get(), false);
 
-  const Program program{.argv = std::move(argv),
-                        .fds = {-1, output.writer.get(), errors.writer.get(), inherited}};
+  std::vector<int>& fds = program.fds;
+  fds.resize(std::max<std::size_t>(fds.size(), 3), -1);
+  fds[1] = fds[1] < 0 ? output.writer.get() : fds[1];
+  fds[2] = fds[2] < 0 ? errors.writer.get() : fds[2];
   const std::unique_ptr<Process> process = co_await start_program(program);
   output.writer.close();
   errors.writer.close();

@@ -19,6 +19,9 @@ def pytest_configure():
     # Sandboxes outlive their node, so a run that is told to stop must still tear down.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
+    # No node is to find a container engine that the tests have not started.
+    os.environ["DOCKER_HOST"] = "unix:///nonexistent/docker.sock"
+
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):

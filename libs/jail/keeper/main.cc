@@ -1,11 +1,10 @@
 // cloche-jail: the keeper of one jail. See libs/jail/protocol.h.
 //
 //   cloche-jail                         stdin holds the Spec, and stdout is the listening socket
+//   cloche-jail run SPEC_JSON           runs a chore, and exits as that does
 //   cloche-jail remove MEANS_JSON PATH  removes a tree in which a jail's users have made files
 //   cloche-jail MEANS_JSON [FOLDER...]  only checks that these means work, for files in the folders
-#include <fcntl.h>
 #include <sched.h>
-#include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -17,6 +16,7 @@
 #include "cloche/process.h"
 #include "cloche/signals.h"
 #include "libs/jail/keeper/confine.h"
+#include "libs/jail/keeper/holds.h"
 #include "libs/jail/keeper/lifeline.h"
 #include "libs/jail/keeper/staging.h"
 #include "libs/jail/protocol.h"
@@ -107,18 +107,8 @@ class Inmates {
   std::string tail_;
 };
 
-// One that has gone already shows when the jail needs it.
-Fds hold_cache_entries(const Spec& spec) {
-  Fds locks;
-  for (const std::string& entry : spec.holds) {
-    const Fd& lock = locks.emplace_back(::open(entry.c_str(), O_RDONLY | O_CLOEXEC));
-    ::flock(lock.get(), LOCK_SH | LOCK_NB);
-  }
-  return locks;
-}
-
 std::string run_jail(const Spec& spec, Lifeline& lifeline) {
-  const Fds locks = hold_cache_entries(spec);
+  const Fds locks = hold_cache_entries(spec.holds);
   const Fd signals = watch_signals({SIGCHLD, SIGHUP, SIGINT, SIGTERM});
   const UserNamespace users(spec.means);
   const Cgroups cgroups(spec);
@@ -139,6 +129,20 @@ void keep() {
   }
   remove_tree(spec.folder);
   lifeline.report(cause);
+}
+
+int run_chore(const Spec& spec) {
+  check(::prctl(PR_SET_PDEATHSIG, SIGKILL), "tie the chore to its node");
+  const UserNamespace users(spec.means);
+  const Cgroups cgroups(spec);
+  const pid_t chore = check(::fork(), "start the jail");
+  if (chore == 0) {
+    confine_and_exec(spec, cgroups, users, STDERR_FILENO);
+  }
+
+  int status = 0;
+  check(::waitpid(chore, &status, 0), "wait for the jail");
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
 void check_means(const Means& means, std::span<char*> folders) {
@@ -172,6 +176,9 @@ void remove_as_jail_root(const Means& means, const char* path) {
 
 int main(int argc, char** argv) {
   try {
+    if (argc == 3 && argv[1] == std::string_view("run")) {
+      return cloche::jail::run_chore(cloche::decode<cloche::jail::Spec>(argv[2]));
+    }
     if (argc == 4 && argv[1] == std::string_view("remove")) {
       cloche::jail::remove_as_jail_root(cloche::decode<cloche::jail::Means>(argv[2]), argv[3]);
     } else if (argc > 1) {

@@ -1,15 +1,18 @@
 # The benchmark uses this too, for its baselines.
 add_library(cloche-vm-parts STATIC
-  boot_line.cc memory_copy.cc qemu/command.cc qemu/vhost_vsock.cc)
+  boot_line.cc qemu/command.cc qemu/memory_copy.cc qemu/vhost_vsock.cc)
 target_link_libraries(cloche-vm-parts PUBLIC cloche-snapshot)
 cloche_add_schema(cloche-vm-parts vm cloche::microvm)
 
 cloche_add_plugin(microvm
   SOURCES
     accelerator.cc capture.cc golden.cc host_identity.cc kernel.cc microvm.cc origin.cc
-    snapshots.cc starts.cc vm_files.cc qemu/control.cc qemu/driver.cc qemu/qmp.cc
-  LIBRARIES cloche-crypto cloche-jails cloche-vm-parts
+    snapshots.cc starts.cc vm_files.cc vmm_jail.cc
+    firecracker/board.cc firecracker/control.cc firecracker/driver.cc
+    qemu/control.cc qemu/driver.cc qemu/qmp.cc qemu/snapshot.cc
+  LIBRARIES cloche-crypto cloche-jails cloche-net cloche-vm-parts
   SCHEMAS config qemu/qmp NAMESPACE cloche::microvm)
+cloche_add_schema(cloche-plugin-microvm firecracker/api cloche::microvm::firecracker)
 
 if(NOT CLOCHE_SANITIZE)
   add_library(cloche-qemu-shim MODULE qemu/private_memory.c)

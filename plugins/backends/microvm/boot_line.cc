@@ -8,8 +8,7 @@ namespace cloche::microvm {
 namespace {
 
 // A panic ends the VMM, whose last output then tells why.
-constexpr const char* kCommandLine =
-    "console=ttyS0 quiet panic=-1 reboot=t audit=0 cryptomgr.notests";
+constexpr const char* kCommandLine = "console=ttyS0 quiet panic=-1 audit=0 cryptomgr.notests";
 
 constexpr const char* kWhenEmulated =
     " tsc=reliable no_timer_check"

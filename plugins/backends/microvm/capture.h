@@ -1,11 +1,10 @@
 // One snapshot of a running VM.
 //
-// The workload is frozen first, and the guest stopped only for the last pages, its state and the
-// switch to a new layer. After a failure either may still be so, and the caller must undo that.
+// The workload is frozen first, and the guest stopped only for the last pages, its state and its
+// disk. After a failure either may still be so, and the caller must undo that.
 #pragma once
 
 #include "cloche/api/backend.h"
-#include "plugins/backends/microvm/memory_copy.h"
 #include "plugins/backends/microvm/vmm.h"
 
 namespace cloche::microvm {
@@ -21,19 +20,15 @@ class Capture {
   [[nodiscard]] Duration pause() const { return pause_; }
 
  private:
-  Task<std::int64_t> prepare_layer();
   Task<> rehearse();
   Task<> pause_guest();
   Task<> fail_when_stalled();
-  Task<> save_while_stopped(MemoryCopy& memory, std::int64_t next_layer);
-  Task<> save_devices(std::int64_t next_layer);
+  Task<> save_while_stopped(VmmSnapshot& snapshot);
 
-  const VmmDriver* driver_;
   Path jail_folder_;
   api::SnapshotOrder order_;
-  Path folder_ = order_.folder;
-  api::Channel channel_ = driver_->private_channel(jail_folder_);
-  std::unique_ptr<VmmControl> control_ = driver_->control(jail_folder_);
+  api::Channel channel_;
+  std::unique_ptr<VmmControl> control_;
   Duration pause_{};
 };
 

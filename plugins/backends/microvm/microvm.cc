@@ -1,8 +1,7 @@
 #include "plugins/backends/microvm/microvm.h"
 
-#include <fcntl.h>
-
 #include "libs/crypto/crypto.h"
+#include "plugins/backends/microvm/firecracker/driver.h"
 #include "plugins/backends/microvm/golden.h"
 #include "plugins/backends/microvm/host_identity.h"
 #include "plugins/backends/microvm/qemu/driver.h"
@@ -16,10 +15,9 @@ constexpr std::int64_t kMinMemoryMb = 192;
 constexpr std::int64_t kKvmPreference = 30;
 constexpr std::int64_t kEmulatedPreference = 10;
 
-Task<> save_state(std::unique_ptr<VmmControl> control, Path file) {
+Task<> save_state(std::unique_ptr<VmmControl> control, Path folder) {
   co_await control->connect();
-  co_await control->offer_state_file(open_file(file, O_WRONLY | O_CREAT | O_EXCL));
-  co_await control->save_state();
+  co_await control->save_golden(std::move(folder));
 }
 
 }  // namespace
@@ -31,8 +29,15 @@ api::Isolation isolation_of(Accelerator accelerator) {
 MicrovmBackend::MicrovmBackend(const api::Setup& setup, const Config& config)
     : JailedBackend(setup, "microvm"),
       config_(config),
-      driver_(make_qemu_driver(setup)),
+      qemu_(make_qemu_driver(setup)),
+      firecracker_(firecracker::make_driver(config.firecracker.find('/') == std::string::npos
+                                                ? Path(config.firecracker)
+                                                : setup.config_dir / Path(config.firecracker))),
       kernel_(setup.cache_dir, setup.support_dir, tasks()) {
+  if (const auto absence = qemu_->absence(); absence && firecracker_->absence()) {
+    throw Error(Code::kUnsupported, *absence);
+  }
+
   serve(api::backend::kDescribe, &MicrovmBackend::describe);
   serve(api::backend::kFingerprint, &MicrovmBackend::fingerprint);
   serve(api::backend::kCreate, &MicrovmBackend::create);
@@ -47,6 +52,7 @@ MicrovmBackend::MicrovmBackend(const api::Setup& setup, const Config& config)
 Task<> MicrovmBackend::start() {
   co_await require_transport("serial");
   vsock_ = co_await has_transport("vsock");
+  vsock_unix_ = co_await has_transport(firecracker::kTransport);
   co_await JailedBackend::start();
 }
 
@@ -66,10 +72,10 @@ Task<api::BackendInfo> MicrovmBackend::describe(api::Empty /*nothing*/) {
 }
 
 Task<api::Fingerprint> MicrovmBackend::fingerprint(api::Shape shape) {
-  const Build build = co_await build_for(shape);
+  const Build build = co_await build_for(shape, std::nullopt);
   const api::ImageName name{.name = shape.image};
   const api::Image image = co_await call(api::images::kResolve, name);
-  Manifest manifest = co_await golden_manifest(shape, build.hardware, image);
+  Manifest manifest = co_await golden_manifest(shape, build, image);
   co_return api::Fingerprint{.digest = std::move(manifest.fingerprint)};
 }
 
@@ -82,36 +88,49 @@ Task<> MicrovmBackend::save_golden(api::MachineHandle machine) {
   const FutureGolden& golden = found.mapped();
   co_await bring_up(
       machine.handle, seconds(config_.start_seconds),
-      save_state(driver_->control(folder_of(machine.handle)), golden.folder / kStateFile));
+      save_state(driver_of(machine.handle).control(folder_of(machine.handle)), golden.folder));
   co_await end_jail(machine.handle);
 
   const auto seal = [&golden] { seal_golden(golden.folder, golden.manifest); };
   co_await blocking(seal);
 }
 
-Task<Build> MicrovmBackend::build_for(api::Shape shape) {
+Task<Build> MicrovmBackend::build_for(api::Shape shape, std::optional<Vmm> needed) {
   if (shape.memory_mb < kMinMemoryMb) {
     throw Error(Code::kInvalidArgument,
                 concat("a microVM needs a memory_mb of at least ", kMinMemoryMb));
   }
 
   const Accelerator chosen = co_await accelerator();
+  const Vmm vmm = needed.value_or(shape.cpus > firecracker::kMaxCpus ? Vmm::kQemu : vmm_);
+  if (const auto absence = driver(vmm).absence()) {
+    throw Error(needed ? Code::kConflict : Code::kUnsupported,
+                concat("the sandbox needs ", name_of(vmm), ", but ", *absence));
+  }
   co_return Build{.board = kBoard,
                   .hardware = {.accelerator = chosen,
                                .cpus = shape.cpus,
                                .memory_mb = shape.memory_mb,
-                               .vsock = vsock_},
-                  .cpu = chosen == Accelerator::kKvm ? instruction_sets() : ""};
+                               .vsock = vsock_ && vmm == Vmm::kQemu},
+                  .cpu = chosen == Accelerator::kKvm ? instruction_sets() : "",
+                  .driver = vmm};
 }
 
-Task<Manifest> MicrovmBackend::golden_manifest(api::Shape shape, Hardware hardware,
-                                               api::Image image) {
+Task<Manifest> MicrovmBackend::golden_manifest(api::Shape shape, Build build, api::Image image) {
   const std::string kernel = co_await kernel_.digest();
-  co_return Manifest{
-      .fingerprint = sha256(concat(kGoldenVersion, encode(hardware), shape.disk_mb, image.digest,
-                                   kernel, driver_->identity(), host_identity())),
-      .hardware = hardware,
-      .image = image.erofs};
+  co_return Manifest{.fingerprint = sha256(
+                         concat(kGoldenVersion, encode(build.hardware), shape.disk_mb, image.digest,
+                                kernel, driver(vmm_of(build)).identity(), host_identity())),
+                     .hardware = build.hardware,
+                     .image = image.erofs};
+}
+
+const VmmDriver& MicrovmBackend::driver(Vmm vmm) const {
+  return vmm == Vmm::kFirecracker ? *firecracker_ : *qemu_;
+}
+
+const VmmDriver& MicrovmBackend::driver_of(const std::string& handle) const {
+  return driver(vmm_of(read_build(folder_of(handle)).value_or(Build())));
 }
 
 }  // namespace cloche::microvm

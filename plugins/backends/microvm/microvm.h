@@ -52,8 +52,10 @@ class MicrovmBackend : public jail::JailedBackend {
   Task<api::BackendInfo> describe(api::Empty nothing);
   Task<api::Fingerprint> fingerprint(api::Shape shape);
   Task<> save_golden(api::MachineHandle machine);
-  Task<Build> build_for(api::Shape shape);
-  Task<Manifest> golden_manifest(api::Shape shape, Hardware hardware, api::Image image);
+  Task<Build> build_for(api::Shape shape, std::optional<Vmm> needed);
+  Task<Manifest> golden_manifest(api::Shape shape, Build build, api::Image image);
+  [[nodiscard]] const VmmDriver& driver(Vmm vmm) const;
+  [[nodiscard]] const VmmDriver& driver_of(const std::string& handle) const;
 
   // starts.cc
   Task<api::Machine> create(api::MachineOrder order);
@@ -75,17 +77,24 @@ class MicrovmBackend : public jail::JailedBackend {
   // accelerator.cc
   Task<Accelerator> accelerator();
   Task<> choose_accelerator();
-  Task<ProbeResult> probe_kvm();
+  Task<std::optional<api::Finding>> objection_to_kvm(Vmm vmm);
+  Task<ProbeResult> probe_kvm(Vmm vmm);
   Task<api::Findings> examine(api::Empty nothing);
-  [[nodiscard]] Path probe_entry() const;
 
   Config config_;
-  std::unique_ptr<VmmDriver> driver_;
+  std::unique_ptr<VmmDriver> qemu_;
+  std::unique_ptr<VmmDriver> firecracker_;
   Kernel kernel_;
   SharedWork shared_work_{tasks()};
   bool vsock_ = false;
-  std::optional<api::Finding> no_kvm_;  // Why not, once the accelerator is chosen.
+  bool vsock_unix_ = false;
+
+  // What is chosen for a fresh VM, and why it is not the better one.
   std::optional<Accelerator> accelerator_;
+  Vmm vmm_ = Vmm::kQemu;
+  std::optional<api::Finding> no_kvm_;
+  std::optional<api::Finding> no_firecracker_;
+
   std::deque<Spare> spares_;
   std::map<std::string, FutureGolden> future_goldens_;
 

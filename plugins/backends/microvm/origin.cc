@@ -36,17 +36,28 @@ std::string show(const VmmVersion& vmm) {
   return concat(printable(vmm.name), " ", vmm.major, ".", vmm.minor);
 }
 
+Build saved_build(const Path& folder, const snapshot::Manifest& manifest) {
+  try {
+    return decode<Build>(manifest.machine.value_or(RawJson()).text);
+  } catch (const Error& error) {
+    snapshot::refuse(folder, concat("its manifest is damaged: ", error.what()));
+  }
+}
+
 }  // namespace
+
+std::optional<Vmm> vmm_needed_by(const Path& folder, const snapshot::Manifest& manifest) {
+  if (manifest.contents == api::Contents::kMemory) {
+    return vmm_of(saved_build(folder, manifest));
+  }
+  return layers_in(folder).size() > 1 ? std::optional(Vmm::kQemu) : std::nullopt;
+}
 
 Origin origin_in(const Path& folder, const snapshot::Manifest& manifest, const Build& fresh) {
   Origin origin{.build = fresh, .plan = {.layers = layers_in(folder)}};
 
   if (manifest.contents == api::Contents::kMemory) {
-    try {
-      origin.build = decode<Build>(manifest.machine.value_or(RawJson{.text = "{}"}).text);
-    } catch (const Error& error) {
-      snapshot::refuse(folder, concat("its manifest is damaged: ", error.what()));
-    }
+    origin.build = saved_build(folder, manifest);
     if (const auto mismatch = find_mismatch(origin.build, fresh)) {
       snapshot::refuse(folder, "it is foreign: " + *mismatch);
     }
@@ -60,11 +71,8 @@ Origin origin_in(const Path& folder, const snapshot::Manifest& manifest, const B
   return origin;
 }
 
-// A QEMU loads the states of older ones, as a rule, and never those of newer ones.
-void require_loadable(const Origin& origin, const VmmVersion& vmm) {
-  const VmmVersion saved = origin.build.vmm.value_or(vmm);
-  if (saved.name != vmm.name ||
-      std::tie(saved.major, saved.minor) > std::tie(vmm.major, vmm.minor)) {
+void require_loadable(const Origin& origin, const VmmDriver& driver, const VmmVersion& vmm) {
+  if (const VmmVersion saved = origin.build.vmm.value_or(vmm); !driver.can_load(saved, vmm)) {
     snapshot::refuse(origin.key, concat("it is foreign: it was saved by ", show(saved),
                                         ", and this host has ", show(vmm)));
   }

@@ -25,12 +25,19 @@ struct Origin {
   std::vector<std::string> holds;
 };
 
+// Memory needs the VMM that saved it, and a disk with overlays needs QEMU.
+std::optional<Vmm> vmm_needed_by(const Path& folder, const snapshot::Manifest& manifest);
+
+inline Vmm vmm_of(const Build& build) {
+  return build.driver.value_or(Vmm::kQemu);
+}
+
 // For a snapshot whose files have been verified. `fresh` is what the order would get with none.
 // Throws as snapshot::refuse() does if this host cannot run it.
 Origin origin_in(const Path& folder, const snapshot::Manifest& manifest, const Build& fresh);
 
 // Known only once the VMM has started. It throws likewise.
-void require_loadable(const Origin& origin, const VmmVersion& vmm);
+void require_loadable(const Origin& origin, const VmmDriver& driver, const VmmVersion& vmm);
 
 // A jail's folder has its Build, for the snapshots that a later node may take.
 void write_build(const Path& folder, const Build& build);

@@ -76,7 +76,7 @@ Task<api::SnapshotReport> MicrovmBackend::capture(api::SnapshotOrder order) {
 
   api::SnapshotReport report;
   {
-    Capture capture(*driver_, folder_of(handle), order);
+    Capture capture(driver(vmm_of(*build)), folder_of(handle), order);
     co_await within(seconds(config_.start_seconds),
                     "the snapshot took longer than plugins.microvm.start_seconds", capture.run());
     build->vmm = capture.vmm_version();
@@ -93,14 +93,15 @@ Task<api::SnapshotReport> MicrovmBackend::capture(api::SnapshotOrder order) {
 
 Task<> MicrovmBackend::resume(api::MachineHandle machine) {
   mind(machine.handle);
-  const api::Channel channel = driver_->private_channel(folder_of(machine.handle));
+  const api::Channel channel = driver_of(machine.handle).private_channel(folder_of(machine.handle));
   co_await or_undo(
       within(seconds(config_.start_seconds), "the guest does not answer", thaw(channel)),
       recover(machine.handle));
 }
 
 Task<> MicrovmBackend::flush(api::MachineHandle machine) {
-  const api::Pause pause{.channel = driver_->private_channel(folder_of(machine.handle))};
+  const api::Pause pause{.channel =
+                             driver_of(machine.handle).private_channel(folder_of(machine.handle))};
   co_await within(kFlushLimit, "the guest did not write its volumes out in time",
                   call(api::guest::kPause, pause));
 }
@@ -108,24 +109,26 @@ Task<> MicrovmBackend::flush(api::MachineHandle machine) {
 // This node may be stopping, so it tries at once. The guest may be stalled, so not for long.
 Task<> MicrovmBackend::recover(std::string handle) {
   const Path folder = folder_of(handle);
+  const VmmDriver& vmm = driver_of(handle);
   tasks().cancel(minders_[handle]);
-  co_await quietly(within(
-      kRetryDelay, "", go_on_and_thaw(driver_->control(folder), driver_->private_channel(folder))));
+  co_await quietly(
+      within(kRetryDelay, "", go_on_and_thaw(vmm.control(folder), vmm.private_channel(folder))));
   on_adopted(handle);
 }
 
 // The last node may have ended in the middle of a snapshot.
 void MicrovmBackend::on_adopted(const std::string& handle) {
   const Path folder = folder_of(handle);
+  const VmmDriver& vmm = driver_of(handle);
   tasks().cancel(minders_[handle]);
-  minders_[handle] =
-      tasks().spawn(all_of(quietly(keep_running(driver_->control(folder))),
-                           quietly(thaw_in_the_end(driver_->private_channel(folder)))));
+  minders_[handle] = tasks().spawn(all_of(quietly(keep_running(vmm.control(folder))),
+                                          quietly(thaw_in_the_end(vmm.private_channel(folder)))));
 }
 
 void MicrovmBackend::mind(const std::string& handle) {
   tasks().cancel(minders_[handle]);
-  minders_[handle] = tasks().spawn(quietly(keep_running(driver_->control(folder_of(handle)))));
+  minders_[handle] =
+      tasks().spawn(quietly(keep_running(driver_of(handle).control(folder_of(handle)))));
 }
 
 void MicrovmBackend::on_destroyed(const std::string& handle) {

@@ -1,6 +1,4 @@
 // From an order to a VM that has had its hello.
-#include <fcntl.h>
-
 #include <algorithm>
 
 #include "cloche/random.h"
@@ -19,7 +17,8 @@ constexpr std::size_t kMaxSpares = 4;
 constexpr auto kSnapshotSpareLife = std::chrono::seconds(30);
 
 // Adds the order's mounts and volumes, and returns those that the guest has yet to mount.
-Task<std::vector<api::Drive>> attach_drives(Origin& origin, const api::MachineOrder& order) {
+Task<std::vector<api::Drive>> attach_drives(Origin& origin, const api::MachineOrder& order,
+                                            const VmmDriver& driver) {
   VmPlan& plan = origin.plan;
   if (plan.drives.size() + order.mounts.size() > kSpareDrives ||
       order.volumes.size() > kVolumeDrives) {
@@ -35,7 +34,8 @@ Task<std::vector<api::Drive>> attach_drives(Origin& origin, const api::MachineOr
   }
   for (const api::VolumeOrder& volume : order.volumes) {
     if (std::ssize(plan.volumes) >= origin.build.volumes) {
-      drives.push_back({.index = std::int64_t{kFirstVolumeDrive} + std::ssize(plan.volumes),
+      const std::size_t index = driver.drive_of_volume(plan.volumes.size(), volume.writable);
+      drives.push_back({.index = static_cast<std::int64_t>(index),
                         .target = volume.target,
                         .volume = true,
                         .writable = volume.writable});
@@ -59,9 +59,9 @@ Task<> greet(api::Greeting greeting, api::Channel channel) {
   }
 }
 
-Task<> load(VmmControl& control, const Origin& origin) {
-  require_loadable(origin, control.version());
-  co_await control.load_state(open_file(origin.plan.state.value(), O_RDONLY));
+Task<> start_guest(const VmmDriver& driver, VmmControl& control, const Origin& origin) {
+  require_loadable(origin, driver, control.version());
+  co_await control.start(origin.plan);
 }
 
 }  // namespace
@@ -71,7 +71,8 @@ Task<api::Machine> MicrovmBackend::create(api::MachineOrder order) {
   const bool restored = origin.plan.state.has_value();
   api::Greeting greeting{
       .hostname = order.id, .for_golden = order.golden_out.has_value(), .waking = order.waking};
-  greeting.drives = co_await attach_drives(origin, order);
+  const VmmDriver& vmm = driver(vmm_of(origin.build));
+  greeting.drives = co_await attach_drives(origin, order, vmm);
 
   Vm vm;
   if (const auto spare = std::ranges::find(spares_, origin.key, &Spare::key);
@@ -83,13 +84,11 @@ Task<api::Machine> MicrovmBackend::create(api::MachineOrder order) {
   }
 
   const Duration limit = seconds(config_.start_seconds);
-  if (restored) {
-    co_await bring_up(vm.handle, limit, load(*vm.control, origin));
-  }
+  co_await bring_up(vm.handle, limit, start_guest(vmm, *vm.control, origin));
   vm.control.reset();
 
-  // A golden holds no key, so until it is saved it is reached through the serial port alone.
-  greeting.channel = driver_->private_channel(folder_of(vm.handle));
+  // A golden holds no key, so until it is saved it is reached through its private channel alone.
+  greeting.channel = vmm.private_channel(folder_of(vm.handle));
   api::Channel channel = greeting.channel;
   if (vm.vsock && !order.golden_out) {
     channel = *vm.vsock;
@@ -127,14 +126,15 @@ Task<> MicrovmBackend::anticipate(api::MachineOrder order) {
 
 Task<Origin> MicrovmBackend::origin_for(api::MachineOrder order) {
   Origin origin;
-  origin.build = co_await build_for(order.shape);
-  origin.plan.hardware = origin.build.hardware;
-
   api::ImageName name{.name = order.shape.image};
   if (const auto& folder = order.shape.snapshot) {
     const snapshot::Manifest manifest = co_await verify_snapshot(*folder);
-    origin = origin_in(*folder, manifest, origin.build);
+    const Build fresh = co_await build_for(order.shape, vmm_needed_by(*folder, manifest));
+    origin = origin_in(*folder, manifest, fresh);
     name.name = manifest.image_digest;
+  } else {
+    origin.build = co_await build_for(order.shape, std::nullopt);
+    origin.plan.hardware = origin.build.hardware;
   }
   origin.image = co_await call(api::images::kResolve, name);
   origin.plan.image = origin.image.erofs;
@@ -144,7 +144,7 @@ Task<Origin> MicrovmBackend::origin_for(api::MachineOrder order) {
   if (origin.plan.state) {
     co_return origin;
   }
-  origin.golden = co_await golden_manifest(order.shape, origin.build.hardware, origin.image);
+  origin.golden = co_await golden_manifest(order.shape, origin.build, origin.image);
   origin.build.kernel = kernel_.release();
 
   if (order.golden) {
@@ -166,7 +166,8 @@ Task<MicrovmBackend::Vm> MicrovmBackend::start_vmm(Origin origin, api::MachineOr
   if (!origin.plan.state) {
     origin.plan.boot = co_await kernel_.boot(origin.plan.hardware.accelerator, "vm");
   }
-  const Path blank_layer = co_await driver_->blank_layer(order.shape.disk_mb);
+  const VmmDriver& vmm = driver(vmm_of(origin.build));
+  const std::optional<Path> blank_layer = co_await vmm.blank_layer(order.shape.disk_mb);
 
   Vm vm;
   const auto prepare = [&](const Path& folder) {
@@ -174,13 +175,13 @@ Task<MicrovmBackend::Vm> MicrovmBackend::start_vmm(Origin origin, api::MachineOr
     const VmPlan plan = order.golden_out
                             ? gather_for_golden(origin.plan, *order.golden_out)
                             : gather(origin.plan, blank_layer, folder, setup().cache_dir);
-    Launch launch = driver_->prepare(plan, folder);
+    Launch launch = vmm.prepare(plan, folder);
     launch.order.spec.holds = origin.holds;
     vm.vsock = launch.vsock;
     return std::move(launch.order);
   };
   vm.handle = co_await launch(prepare);
-  vm.control = driver_->control(folder_of(vm.handle));
+  vm.control = vmm.control(folder_of(vm.handle));
   co_await bring_up(vm.handle, seconds(config_.start_seconds), vm.control->connect());
   co_return vm;
 }

@@ -65,7 +65,8 @@ Layer add_layer(const Path& folder, const Path& blank, std::int64_t number) {
   return layer;
 }
 
-VmPlan gather(VmPlan plan, const Path& blank_layer, const Path& folder, const Path& cache_dir) {
+VmPlan gather(VmPlan plan, const std::optional<Path>& blank_layer, const Path& folder,
+              const Path& cache_dir) {
   const auto attach = [&cache_dir](Path& file, const Path& name) {
     if (!is_within(file, cache_dir)) {
       link_or_copy(file, name);
@@ -81,15 +82,19 @@ VmPlan gather(VmPlan plan, const Path& blank_layer, const Path& folder, const Pa
   } else {
     plan.memory = make_blank_memory(folder, plan.hardware);
   }
-  for (std::int64_t number = 0; Layer & layer : plan.layers) {
-    layer.number = number++;
-    attach(layer.file, layer_path(folder, layer.number));
-  }
   for (std::size_t index = 0; Path & drive : plan.drives) {
     attach(drive, drive_path(folder, index++));
   }
 
-  plan.layers.push_back(add_layer(folder, blank_layer, std::ssize(plan.layers)));
+  if (!blank_layer) {
+    plan.layers = {add_layer(folder, plan.layers.at(0).file, 0)};
+    return plan;
+  }
+  for (std::int64_t number = 0; Layer & layer : plan.layers) {
+    layer.number = number++;
+    attach(layer.file, layer_path(folder, layer.number));
+  }
+  plan.layers.push_back(add_layer(folder, *blank_layer, std::ssize(plan.layers)));
   return plan;
 }
 

@@ -25,8 +25,10 @@ std::vector<Path> drives_in(const Path& folder);
 Layer add_layer(const Path& folder, const Path& blank, std::int64_t number);
 
 // Links the plan's files into a jail's folder, adds a layer, and returns the plan for those. What
-// cannot be linked is copied, unless it is in the cache, where the jail holds it.
-VmPlan gather(VmPlan plan, const Path& blank_layer, const Path& folder, const Path& cache_dir);
+// cannot be linked is copied, unless it is in the cache, where the jail holds it. Without a blank
+// layer, the plan's one layer is copied instead.
+VmPlan gather(VmPlan plan, const std::optional<Path>& blank_layer, const Path& folder,
+              const Path& cache_dir);
 
 // The same for a VM that is to become the golden snapshot in `folder`.
 VmPlan gather_for_golden(VmPlan plan, const Path& folder);

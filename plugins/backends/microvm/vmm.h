@@ -19,7 +19,7 @@ namespace cloche::microvm {
 struct Boot {
   Path kernel;
   Path initrd;
-  std::string command_line;
+  std::string command_line;  // A driver may put words of its own in front.
 };
 
 // Its number names it to the VMM. The lowest is a raw file, and the rest are the driver's overlays.
@@ -50,6 +50,27 @@ struct VmPlan {
   std::vector<VolumeDrive> volumes;  // At most kVolumeDrives.
 };
 
+// A VMM's part in one snapshot, step by step. Together they leave the disk in the snapshot's
+// folder, and if it is to have them, the memory and the state.
+class VmmSnapshot {
+ public:
+  VmmSnapshot() = default;
+  VmmSnapshot(const VmmSnapshot&) = delete;
+  VmmSnapshot& operator=(const VmmSnapshot&) = delete;
+  virtual ~VmmSnapshot() = default;
+
+  // While the workload runs. The second blocks, is only for memory, and gives no commands.
+  virtual Task<> prepare() = 0;
+  virtual void copy_ahead() = 0;
+
+  // One of these: while the guest has frozen its disk, or while it is stopped.
+  virtual Task<> save_disk() = 0;
+  virtual Task<> save_machine() = 0;
+
+  // Once the guest may run again. It blocks.
+  virtual void finish() = 0;
+};
+
 // A connection to a VMM process, which takes one at a time. It may be that of an earlier node.
 class VmmControl {
  public:
@@ -61,16 +82,10 @@ class VmmControl {
   // Waits until the process takes commands. All the rest come after this.
   virtual Task<> connect() = 0;
 
-  [[nodiscard]] virtual pid_t pid() const = 0;
   [[nodiscard]] virtual VmmVersion version() const = 0;
 
-  // The state is that of the CPUs and devices, without the memory. Loading sets the guest running,
-  // and saving leaves it stopped.
-  virtual Task<> load_state(Fd file) = 0;
-
-  // Saving has two steps, since the first needs no stopped guest.
-  virtual Task<> offer_state_file(Fd file) = 0;
-  virtual Task<> save_state() = 0;
+  // Loads the plan's state, if it has one, and leaves the guest running and its channel open.
+  virtual Task<> start(VmPlan plan) = 0;
 
   virtual Task<> stop() = 0;
   virtual Task<> go_on() = 0;
@@ -78,14 +93,11 @@ class VmmControl {
   // For the next time that it stops by itself, as when the host's disk is full.
   virtual Task<> until_stalled() = 0;
 
-  virtual Task<bool> has_layer(std::int64_t number) = 0;
+  // For a plan with `writes_memory`. It completes that folder, and leaves the guest stopped.
+  virtual Task<> save_golden(Path folder) = 0;
 
-  // In two steps, so that the second is short. After it, the layer below never changes again.
-  virtual Task<> offer_layer(Layer empty) = 0;
-  virtual Task<> switch_to_layer(std::int64_t number) = 0;
-
-  // Copies all overlays into the last, while the guest runs.
-  virtual Task<> merge_layers() = 0;
+  // The result borrows this.
+  virtual std::unique_ptr<VmmSnapshot> begin_snapshot(const api::SnapshotOrder& order) = 0;
 };
 
 // How to start one VMM process.
@@ -94,7 +106,7 @@ struct Launch {
   std::optional<api::Channel> vsock;  // With Hardware::vsock. The backend adds the key.
 };
 
-// `folder` is always a jail's.
+// `folder` is always a jail's. Only control() and private_channel() work without the VMM's program.
 class VmmDriver {
  public:
   VmmDriver() = default;
@@ -102,11 +114,21 @@ class VmmDriver {
   VmmDriver& operator=(const VmmDriver&) = delete;
   virtual ~VmmDriver() = default;
 
+  // Why it can start no VM here, with the remedy.
+  [[nodiscard]] virtual std::optional<std::string> absence() const = 0;
+
+  // Throws kUnsupported for a program that is there and will not do. It may be slow.
+  [[nodiscard]] virtual Task<> check_program() const { co_return; }
+
   // Changes whenever its old snapshots may no longer load.
   [[nodiscard]] virtual std::string identity() const = 0;
+  [[nodiscard]] virtual bool can_load(const VmmVersion& saved, const VmmVersion& own) const = 0;
 
-  // An empty overlay in the cache, to be copied.
-  [[nodiscard]] virtual Task<Path> blank_layer(std::int64_t megabytes) const = 0;
+  // An empty overlay in the cache, to be copied. A VMM that has none gets a copy of the disk.
+  [[nodiscard]] virtual Task<std::optional<Path>> blank_layer(std::int64_t megabytes) const = 0;
+
+  // Which of the guest's drives a plan's volume is.
+  [[nodiscard]] virtual std::size_t drive_of_volume(std::size_t index, bool writable) const = 0;
 
   // Makes its sockets. Runs on a worker thread.
   [[nodiscard]] virtual Launch prepare(const VmPlan& plan, const Path& folder) const = 0;

@@ -1,3 +1,3 @@
 cloche_add_plugin(namespace
-  SOURCES findings.cc mounts.cc namespace.cc saved_layer.cc
-  LIBRARIES cloche-jails cloche-validation)
+  SOURCES findings.cc mounts.cc namespace.cc
+  LIBRARIES cloche-jails)

@@ -1,12 +1,10 @@
 #include "plugins/backends/namespace/mounts.h"
 
 #include <algorithm>
-#include <set>
 
-#include "cloche/cache.h"
-#include "cloche/environment.h"
 #include "cloche/error.h"
 #include "libs/jail/blank_disk.h"
+#include "libs/jail/sharing.h"
 
 namespace cloche::namespace_backend {
 namespace {
@@ -14,51 +12,21 @@ namespace {
 namespace fs = std::filesystem;
 using jail::Access;
 
-// Those that exist, without any that is inside another.
-std::vector<Path> own_folders(const api::Setup& setup) {
-  const Path node_data = Path(setup.data_dir).parent_path().parent_path();
-  std::set<Path> all;
-  for (const Path& folder : {node_data, default_data_dir(), Path(setup.cache_dir)}) {
-    if (std::error_code missing; fs::exists(folder, missing)) {
-      all.insert(fs::canonical(folder));
-    }
-  }
-
-  std::vector<Path> outermost;
-  for (const Path& folder : all) {
-    if (outermost.empty() || !is_within(folder, outermost.back())) {
-      outermost.push_back(folder);
-    }
-  }
-  return outermost;
-}
-
 void hide_own_folders(jail::Spec& spec, const jail::Grant& shared, const api::Setup& setup) {
-  const Path source = shared.source;
-  for (const Path& path : own_folders(setup)) {
-    // The cover cannot be renamed, but a folder on the way to it could.
-    if (shared.access == Access::kWrite && leads_through(path.parent_path(), source)) {
-      throw Error(Code::kPermissionDenied,
-                  concat("cannot let a sandbox write to ", quote(source.native()),
-                         ", which holds Cloche's own ", quote(path.native()),
-                         "; share a smaller folder, or drop :rw"));
-    }
-    if (is_within(path, source)) {
-      const Path cover = (shared.target / path.lexically_relative(source)).lexically_normal();
-      spec.bwrap_options.insert(spec.bwrap_options.end(),
-                                {"--tmpfs", cover, "--remount-ro", cover});
-    }
+  for (const Path& path :
+       jail::own_folders_in(shared.source, shared.access == Access::kWrite, setup)) {
+    const Path cover = (shared.target / path).lexically_normal();
+    spec.bwrap_options.insert(spec.bwrap_options.end(), {"--tmpfs", cover, "--remount-ro", cover});
   }
 }
 
 }  // namespace
 
 Task<jail::Grant> open_volume(api::VolumeOrder volume, bool loop_devices) {
-  constexpr const char* kTree = "tree";
   const Path folder = volume.folder;
   jail::Grant grant{.target = volume.target};
 
-  if (loop_devices && !fs::exists(folder / kTree)) {
+  if (loop_devices && !fs::exists(folder / jail::kVolumeTree)) {
     grant.access = volume.writable ? Access::kWriteVolume : Access::kReadVolume;
     grant.source = co_await jail::volume_disk(volume);
     co_return grant;
@@ -69,13 +37,8 @@ Task<jail::Grant> open_volume(api::VolumeOrder volume, bool loop_devices) {
                 concat("the volume for ", quote(volume.target),
                        " is a disk, and this node has no loop devices; run it as root again"));
   }
-  if (const auto draft = co_await CacheDraft::unless_present(folder)) {
-    fs::create_directory(draft->folder() / kTree);
-    fs::permissions(draft->folder() / kTree, fs::perms::all | fs::perms::sticky_bit);
-    co_await draft->publish(folder);
-  }
   grant.access = volume.writable ? Access::kWrite : Access::kRead;
-  grant.source = folder / kTree;
+  grant.source = co_await jail::volume_tree(volume);
   co_return grant;
 }
 

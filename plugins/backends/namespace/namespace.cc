@@ -11,10 +11,10 @@
 #include "libs/jail/jailed_backend.h"
 #include "libs/jail/means.h"
 #include "libs/jail/protocol.h"
+#include "libs/jail/saved_layer.h"
 #include "libs/jail/syscall_filter.h"
 #include "plugins/backends/namespace/findings.h"
 #include "plugins/backends/namespace/mounts.h"
-#include "plugins/backends/namespace/saved_layer.h"
 
 namespace cloche::namespace_backend {
 namespace {
@@ -25,7 +25,6 @@ constexpr const char* kTransport = "unix";
 constexpr const char* kGuestSocket = "guest.sock";
 constexpr std::int64_t kMebibyte = std::int64_t{1} << 20;
 constexpr auto kStartLimit = std::chrono::seconds(60);
-constexpr std::int64_t kLeastUnpackRate = kMebibyte;  // A second.
 
 // The guest holds its workload to 1024, and the rest is room for the daemon.
 constexpr std::int64_t kMaxTasks = 1536;
@@ -98,14 +97,8 @@ class NamespaceBackend : public jail::JailedBackend {
       throw Error(Code::kUnsupported, "the namespace backend cannot snapshot memory");
     }
 
-    api::ImageName name{.name = order.shape.image};
-    if (order.shape.snapshot) {
-      snapshot::Manifest manifest = co_await verify_snapshot(*order.shape.snapshot);
-      name.name = std::move(manifest.image_digest);
-    }
-
     Layout layout{.order = order, .disk_mb = disk_size(order.shape)};
-    layout.image = co_await call(api::images::kResolve, name);
+    layout.image = co_await image_for(order.shape);
     if (means().loop_devices) {
       layout.blank_disk = co_await jail::blank_disk(setup().cache_dir, layout.disk_mb);
     }
@@ -115,7 +108,7 @@ class NamespaceBackend : public jail::JailedBackend {
 
     Duration limit = kStartLimit;
     if (order.shape.snapshot) {
-      limit += std::chrono::seconds(disk_usage(*order.shape.snapshot) / kLeastUnpackRate);
+      limit += jail::time_to_unpack(*order.shape.snapshot);
     }
 
     const auto prepare = [&](const Path& folder) { return jail_for(layout, folder); };
@@ -143,7 +136,7 @@ class NamespaceBackend : public jail::JailedBackend {
     if (order.contents != api::Contents::kDisk) {
       throw Error(Code::kUnsupported, "the namespace backend cannot snapshot memory");
     }
-    co_await save_layer(order.machine, Path(order.folder) / kLayerFile);
+    co_await jail::save_layer(order.machine, order.folder);
     const std::int64_t bytes = co_await seal_snapshot(order, std::nullopt);
     co_return api::SnapshotReport{.bytes = bytes};
   }
@@ -183,8 +176,8 @@ class NamespaceBackend : public jail::JailedBackend {
                                                         ? jail::seccomp_program_without_set_id()
                                                         : jail::seccomp_program()));
     order.fds.emplace_back();
-    order.fds.push_back(shape.snapshot ? open_file(Path(*shape.snapshot) / kLayerFile, O_RDONLY)
-                                       : Fd());
+    order.fds.push_back(
+        shape.snapshot ? open_file(Path(*shape.snapshot) / jail::kLayerFile, O_RDONLY) : Fd());
 
     jail::Spec& spec = order.spec;
     add_mounts(spec, layout.order.mounts, layout.volumes, setup());

@@ -13,8 +13,8 @@ namespace fs = std::filesystem;
 
 // All of these can be made again. Kernels are one small entry, and Python's layers have a bound of
 // their own.
-constexpr std::array kShelves{"disks/v1",   "goldens/v1",  "images/v1",
-                              "initrds/v1", "overlays/v1", "images/v1/built"};
+constexpr std::array kShelves{"disks/v1",        "engines/v1", "goldens/v1",    "images/v1",
+                              "images/v1/built", "initrds/v1", "injections/v1", "overlays/v1"};
 
 struct Entry {
   Path path;
@@ -44,7 +44,7 @@ std::vector<Entry> survey(const Path& cache_dir) {
     for (const fs::directory_entry& found : fs::directory_iterator(cache_dir / shelf, gone)) {
       const Path& path = found.path();
       if (!fs::is_directory(found.symlink_status(gone)) || path.filename() == "built" ||
-          path.filename() == "names") {
+          path.filename() == "names" || path.filename() == "pulled") {
         continue;
       }
 

@@ -1,1 +1,9 @@
-cloche_add_plugin(images SOURCES images.cc keepsakes.cc LIBRARIES cloche-crypto)
+add_executable(cloche-image chore/decompression.cc chore/layers.cc chore/main.cc)
+target_link_libraries(cloche-image PRIVATE cloche-layers cloche-oci protobuf::libprotobuf-lite)
+cloche_add_schema(cloche-image chore cloche::images)
+
+cloche_add_plugin(images
+  SOURCES images.cc importer.cc keepsakes.cc names.cc recipes.cc registries.cc store.cc
+  LIBRARIES cloche-engine cloche-jails cloche-oci cloche-recipe cloche-tools cloche-validation
+  SCHEMAS config NAMESPACE cloche::images)
+add_dependencies(cloche-plugin-images cloche-image)

@@ -1,122 +1,142 @@
-// The `images` plugin: images in the cache folder, built from the shipped recipes on first use.
+// The `images` plugin: what names mean, and the calls that change that. In the cache's images/v1,
+// beside the folders of store.h, are three of links:
 //
-//   images/v1/DIGEST/               rootfs/, rootfs.erofs and config.json
-//   images/v1/names/NAME            a link to an image, made by the operator
-//   images/v1/built/NAME-RECIPE     a link to what a recipe made; a changed recipe builds anew
+//   names/   what the operator has imported or built; these come first, and are never collected
+//   built/   what the shipped recipes have made
+//   pulled/  what creates have pulled; each counts only while its registry is allowed
 #include "cloche/api/images.h"
 
-#include <unistd.h>
+#include <sys/stat.h>
 
-#include <array>
 #include <set>
 
 #include "cloche/api/doctor.h"
 #include "cloche/cache.h"
+#include "cloche/clock.h"
 #include "cloche/plugin.h"
-#include "cloche/program.h"
-#include "libs/crypto/crypto.h"
+#include "plugins/images/local/importer.h"
 #include "plugins/images/local/keepsakes.h"
+#include "plugins/images/local/layout.h"
+#include "plugins/images/local/recipes.h"
 
-namespace cloche {
+namespace cloche::images {
 namespace {
 
 namespace fs = std::filesystem;
+using api::ImageOrigin;
 
-constexpr std::string_view kDigestPrefix = "sha256:";
+constexpr std::string_view kEngineScheme = "docker-daemon:";
+constexpr std::string_view kRegistryScheme = "docker://";
 
-bool is_valid_name(std::string_view name) {
-  return !name.empty() && !name.starts_with('.') &&
-         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-") ==
-             std::string_view::npos;
-}
+// What a name means. Without a digest, the image has yet to be built or pulled.
+struct Meaning {
+  std::string name;
+  ImageOrigin origin;
+  std::optional<std::string> digest;
+};
 
-// The name of an image's folder, if the text is a digest.
-std::optional<std::string> folder_name(std::string_view digest) {
-  const std::string_view name = digest.substr(std::min(digest.size(), kDigestPrefix.size()));
-  const bool valid = digest.starts_with(kDigestPrefix) && is_valid_name(name) &&
-                     name.find('.') == std::string_view::npos && name != "built" && name != "names";
-  return valid ? std::optional<std::string>(name) : std::nullopt;
-}
-
-std::string digest_of_recipe(const Path& folder) {
-  std::set<std::string> files;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-    if (entry.is_regular_file()) {
-      files.insert(concat(entry.path().lexically_relative(folder), " ", sha256(read_file(entry))));
-    }
+void require_admin(const api::Caller& caller) {
+  if (!caller.admin) {
+    throw Error(Code::kPermissionDenied, "only the admin token can work with images");
   }
-  return sha256(encode(std::vector(files.begin(), files.end()))).substr(0, 16);
 }
 
-// The digest that a link names.
-std::optional<std::string> follow(const std::string& link) {
-  std::array<char, 256> buffer{};
-  const ssize_t size = ::readlink(link.c_str(), buffer.data(), buffer.size());
-  if (size < 0) {
-    return std::nullopt;
+oci::Reference require_reference(std::string_view text) {
+  const std::optional<oci::Reference> reference = oci::Reference::parse(text);
+  if (!reference) {
+    throw Error(Code::kInvalidArgument,
+                concat(quote(text), " is no name for an image; write lower-case letters, digits, ",
+                       "dots, _ and -, or [REGISTRY/]PATH[:TAG]"));
   }
-  const std::string_view target(buffer.data(), size);
-  return std::string(target.substr(target.rfind('/') + 1));
+  return *reference;
+}
+
+std::string stored_name(std::string_view text) {
+  const oci::Reference reference = require_reference(text);
+  return reference.is_plain() ? reference.path : reference.in_full();
+}
+
+std::string with_prefix(const std::string& hex) {
+  return concat(oci::kDigestPrefix, hex);
 }
 
 class Images : public Plugin {
  public:
+  using Config = images::Config;
   static constexpr auto kProvides = interfaces(api::images::kInterface, api::doctor::kInterface);
 
-  explicit Images(const api::Setup& setup)
-      : root_(Path(setup.cache_dir) / "images/v1"),
-        recipes_(Path(setup.support_dir) / "images"),
-        keepsakes_(setup.data_dir) {
-    for (const fs::directory_entry& recipe : fs::directory_iterator(recipes_)) {
-      const std::string name = recipe.path().filename();
-      built_links_[name] = root_ / "built" / concat(name, "-", digest_of_recipe(recipe));
-    }
-
+  Images(const api::Setup& setup, Config config)
+      : config_(std::move(config)),
+        root_(Path(setup.cache_dir) / "images/v1"),
+        store_(root_, setup.support_dir, config_),
+        recipes_(Path(setup.support_dir) / "images", Names(root_ / "built"), store_),
+        keepsakes_(setup.data_dir, store_) {
     serve(api::images::kResolve, &Images::resolve);
     serve(api::images::kCurrent, &Images::current);
     serve(api::images::kNamed, &Images::named);
     serve(api::images::kKeep, &Images::keep);
     serve(api::images::kKeepOnly, &Images::keep_only);
+    serve(api::images::kList, &Images::list);
+    serve(api::images::kGet, &Images::get);
+    serve(api::images::kImport, &Images::import_image);
+    serve(api::images::kLoad, &Images::load);
+    serve(api::images::kCommit, &Images::commit);
+    serve(api::images::kRemove, &Images::remove);
+    serve(api::images::kPrune, &Images::prune);
     serve(api::doctor::kExamine, &Images::examine);
+  }
+
+  Task<> ready() override {
+    tasks().spawn(quietly(store_.sweep()));
+    co_return;
   }
 
  private:
   Task<api::Image> resolve(api::ImageName image) {
-    if (!exists(image.name) && built_links_.contains(image.name)) {
-      co_await builds_.join(image.name, build(image.name));
-    }
-    if (const auto name = folder_name(image.name); name && !exists(image.name)) {
-      co_await builds_.join(image.name, keepsakes_.restore(root_ / *name));
-    }
-    if (!exists(image.name)) {
-      throw Error(Code::kImageUnavailable, concat("there is no image ", quote(image.name), "; ",
-                                                  suggest(image.name, known_names())));
+    const Meaning asked = require_meaning(image.name, Code::kImageUnavailable);
+    if (!is_there(asked)) {
+      co_await work_.join(asked.name, provide(asked));
     }
 
-    const std::string digest = look_up(image.name).value();
-    const Path folder = root_ / digest;
+    const Meaning found = require_meaning(image.name, Code::kImageUnavailable);
+    if (!is_there(found)) {
+      throw Error(Code::kImageUnavailable,
+                  concat("the image ", quote(image.name), " is not in the cache; import it"));
+    }
+    const Path folder = store_.folder_of(found.digest.value());
     note_use(folder);
     co_return api::Image{
-        .digest = concat(kDigestPrefix, digest),
+        .digest = with_prefix(found.digest.value()),
         .tree = folder / kTree,
         .erofs = folder / kErofs,
         .config = decode<api::ImageConfig>(read_file(folder / kConfig)),
     };
   }
 
+  Task<> provide(Meaning image) {
+    if (image.origin == ImageOrigin::kRecipe) {
+      co_await recipes_.build(image.name);
+    } else if (image.origin == ImageOrigin::kPulled) {
+      const Held pulled = co_await importer_.from_registry(require_reference(image.name));
+      pulled_.set(image.name, pulled.digest);
+    } else {
+      co_await keepsakes_.restore(image.digest.value());
+    }
+  }
+
   Task<api::ImageDigest> current(api::ImageName image) {
     api::ImageDigest current;
-    if (const auto digest = look_up(image.name)) {
-      current.digest = concat(kDigestPrefix, *digest);
+    if (const auto meaning = meaning_of(image.name); meaning && meaning->digest) {
+      current.digest = with_prefix(*meaning->digest);
     }
     co_return current;
   }
 
   Task<api::ImageDigests> named(api::Empty /*nothing*/) {
     api::ImageDigests all;
-    for (const std::string& name : known_names()) {
-      if (const auto digest = look_up(name)) {
-        all.digests.push_back(concat(kDigestPrefix, *digest));
+    for (const Meaning& meaning : all_meanings()) {
+      if (meaning.digest && meaning.origin != ImageOrigin::kPulled) {
+        all.digests.push_back(with_prefix(*meaning.digest));
       }
     }
     co_return all;
@@ -124,98 +144,255 @@ class Images : public Plugin {
 
   Task<> keep(api::ImageDigests images) {
     for (const std::string& digest : images.digests) {
-      const Path folder = root_ / folder_name(digest).value();
-      co_await builds_.join("keep " + digest, keepsakes_.keep(folder));
+      co_await work_.join("keep " + digest, keepsakes_.keep(oci::hex_of(digest).value()));
     }
   }
 
   Task<> keep_only(api::ImageDigests images) {
     std::set<std::string> names;
     for (const std::string& digest : images.digests) {
-      names.insert(folder_name(digest).value_or(""));
+      names.insert(oci::hex_of(digest).value_or(""));
     }
     return keepsakes_.keep_only(names);
   }
 
+  Task<api::ImageList> list(api::Caller caller) {
+    require_admin(caller);
+    api::ImageList all;
+    for (const Meaning& meaning : all_meanings()) {
+      all.images.push_back(describe(meaning));
+    }
+    for (const std::string& digest : unnamed()) {
+      all.images.push_back(describe({.origin = ImageOrigin::kUnnamed, .digest = digest}));
+    }
+    co_return all;
+  }
+
+  Task<api::ImageInfo> get(api::NamedCall request) {
+    require_admin(request.caller);
+    co_return describe(require_listed(request.name));
+  }
+
+  Task<api::ImageInfo> import_image(api::ImageImportCall request) {
+    require_admin(request.caller);
+    std::string_view source = request.spec.source;
+    const bool from_engine = source.starts_with(kEngineScheme);
+    if (from_engine || source.starts_with(kRegistryScheme)) {
+      source.remove_prefix((from_engine ? kEngineScheme : kRegistryScheme).size());
+    }
+
+    if (const auto digest = oci::hex_of(source); digest && !from_engine) {
+      const std::string name = stored_name(request.spec.name.value_or(""));
+      const std::optional<Held> held = store_.hold(*digest);
+      if (!held) {
+        throw Error(Code::kNotFound, "there is no image " + with_prefix(*digest));
+      }
+      co_return give_name(name, *held);
+    }
+
+    const oci::Reference reference = require_reference(source);
+    const std::string name = stored_name(request.spec.name.value_or(reference.in_full()));
+    Task<Held> importing = from_engine ? importer_.from_engine(reference.in_full())
+                                       : importer_.from_registry(reference);
+    const Held image = co_await importing;
+    co_return give_name(name, image);
+  }
+
+  Task<api::ImageInfo> load(api::ImageLoadCall request, Fds& fds) {
+    const Fds archive = take_descriptors(fds, 1);
+    require_admin(request.caller);
+    const std::string name = stored_name(request.name);
+    const Held image = co_await importer_.from_archive(archive[0].get(), request.tag.value_or(""));
+    co_return give_name(name, image);
+  }
+
+  Task<api::ImageInfo> commit(api::ImageCommitCall request) {
+    require_admin(request.caller);
+    const std::string name = stored_name(request.spec.name);
+    const tools::Box box(request.caller, request.id);
+    const Held image = co_await commit_sandbox(store_, box, request.spec);
+    co_return give_name(name, image);
+  }
+
+  // Sandboxes that run keep the files, for a later prune. Snapshots have a copy of their own.
+  Task<> remove(api::NamedCall request) {
+    require_admin(request.caller);
+    const Meaning meaning = require_listed(request.name);
+    if (meaning.origin == ImageOrigin::kRecipe) {
+      recipes_.forget(meaning.name);
+    } else if (meaning.origin != ImageOrigin::kUnnamed) {
+      (meaning.origin == ImageOrigin::kNamed ? named_ : pulled_).erase(meaning.name);
+    }
+
+    std::optional<std::int64_t> freed;
+    if (meaning.digest && unnamed().contains(*meaning.digest)) {
+      freed = co_await store_.remove(*meaning.digest);
+    }
+    if (meaning.origin == ImageOrigin::kUnnamed && !freed) {
+      throw Error(Code::kConflict,
+                  "a name leads to that image, or a sandbox uses it; remove those first");
+    }
+  }
+
+  Task<api::PrunedImages> prune(api::Caller caller) {
+    require_admin(caller);
+    api::PrunedImages pruned;
+    const std::set<std::string> digests = unnamed();
+    for (const std::string& digest : digests) {
+      // It may have got a name while the others were removed.
+      if (!unnamed().contains(digest)) {
+        continue;
+      }
+      if (const std::optional<std::int64_t> bytes = co_await store_.remove(digest)) {
+        pruned.digests.push_back(with_prefix(digest));
+        pruned.freed_bytes += *bytes;
+      }
+    }
+    co_await store_.sweep();
+    co_return pruned;
+  }
+
   Task<api::Findings> examine(api::Empty /*nothing*/) {
     api::Findings report;
-    for (const std::string& name : known_names()) {
-      report.findings.push_back(
-          {.subject = "image " + name,
-           .detail = exists(name)
-                         ? "ready"
-                         : "it will be built on first use, which needs the package mirrors"});
+    for (const Meaning& meaning : all_meanings()) {
+      if (meaning.origin == ImageOrigin::kRecipe) {
+        report.findings.push_back(
+            {.subject = "image " + meaning.name,
+             .detail = is_there(meaning)
+                           ? "ready"
+                           : "it will be built on first use, which needs the package mirrors"});
+      }
     }
     co_return report;
   }
 
-  [[nodiscard]] std::optional<std::string> look_up(const std::string& name) const {
-    if (!is_valid_name(name)) {
-      return folder_name(name);
+  [[nodiscard]] std::optional<Meaning> meaning_of(const std::string& name) const {
+    if (auto digest = oci::hex_of(name)) {
+      return Meaning{.name = name, .origin = ImageOrigin::kUnnamed, .digest = std::move(digest)};
     }
-    if (auto digest = follow(concat(root_, "/names/", name))) {
-      return digest;
+    const std::optional<oci::Reference> reference = oci::Reference::parse(name);
+    if (!reference) {
+      return std::nullopt;
     }
-    const auto built = built_links_.find(name);
-    return built == built_links_.end() ? std::nullopt : follow(built->second);
+
+    if (auto digest = reference->is_plain() ? named_.find(name) : std::nullopt) {
+      return Meaning{.name = name, .origin = ImageOrigin::kNamed, .digest = std::move(digest)};
+    }
+    if (recipes_.has(name)) {
+      return Meaning{.name = name, .origin = ImageOrigin::kRecipe, .digest = recipes_.find(name)};
+    }
+    if (auto digest = named_.find(reference->in_full())) {
+      return Meaning{reference->in_full(), ImageOrigin::kNamed, std::move(digest)};
+    }
+    if (const auto admitted = registries_.admit(*reference)) {
+      return Meaning{admitted->in_full(), ImageOrigin::kPulled, pulled_.find(admitted->in_full())};
+    }
+    return std::nullopt;
   }
 
-  [[nodiscard]] bool exists(const std::string& name) const {
-    const auto digest = look_up(name);
-    return digest && fs::exists(root_ / *digest);
+  [[nodiscard]] Meaning require_meaning(const std::string& name, Code code) const {
+    if (std::optional<Meaning> meaning = meaning_of(name)) {
+      return std::move(*meaning);
+    }
+
+    std::vector<std::string> known;
+    std::ranges::transform(all_meanings(), std::back_inserter(known), &Meaning::name);
+    const std::optional<oci::Reference> reference = oci::Reference::parse(name);
+    const bool is_remote = reference && !reference->is_plain() && code != Code::kNotFound;
+    throw Error(code, concat("there is no image ", quote(name), "; ",
+                             is_remote ? "its registry is not among plugins.images.registries, so "
+                                         "add it there, or run `cloche image import` first"
+                                       : suggest(name, known)));
   }
 
-  [[nodiscard]] std::vector<std::string> known_names() const {
-    std::set<std::string> names;
-    for (const auto& [name, link] : built_links_) {
-      names.insert(name);
+  // As a listing has it, whether or not this node may pull it.
+  [[nodiscard]] Meaning require_listed(const std::string& name) const {
+    if (auto digest = oci::Reference::parse(name) ? pulled_.find(name) : std::nullopt;
+        digest && !named_.find(name)) {
+      return {.name = name, .origin = ImageOrigin::kPulled, .digest = std::move(digest)};
     }
-    std::error_code none_yet;
-    for (const fs::directory_entry& link : fs::directory_iterator(root_ / "names", none_yet)) {
-      names.insert(link.path().filename());
+
+    Meaning meaning = require_meaning(name, Code::kNotFound);
+    const bool is_listed =
+        meaning.origin == ImageOrigin::kNamed || meaning.origin == ImageOrigin::kRecipe;
+    if (!is_listed && !is_there(meaning)) {
+      throw Error(Code::kNotFound, "there is no image " + quote(name));
     }
-    return {names.begin(), names.end()};
+    return meaning;
   }
 
-  Task<> build(std::string name) {
-    const Path link = built_links_.at(name);
-    const auto draft = co_await CacheDraft::unless_present(link);
-    if (!draft) {
-      co_return;
-    }
-
-    log(CLOCHE_LOG_NOTICE, "building the image ", quote(name),
-        "; this happens once, and takes about a minute");
-    const std::vector<std::string> argv{recipes_ / name / "build", draft->folder()};
-    try {
-      co_await run_program(argv, draft->lock());
-    } catch (const Error& error) {
-      throw Error(error.code() == Code::kCancelled ? error.code() : Code::kImageUnavailable,
-                  concat("cannot build the image ", quote(name), ": ", error.what()));
-    }
-
-    std::string digest;
-    const auto measure = [&] {
-      digest =
-          sha256(sha256_of_file(draft->folder() / kErofs) + read_file(draft->folder() / kConfig));
-    };
-    co_await blocking(measure);
-
-    if (!fs::exists(root_ / digest)) {
-      co_await draft->publish(root_ / digest);
-    }
-    fs::remove(link);
-    fs::create_directory_symlink(Path("..") / digest, link);
+  [[nodiscard]] bool is_there(const Meaning& meaning) const {
+    return meaning.digest && fs::exists(store_.folder_of(*meaning.digest));
   }
 
+  [[nodiscard]] std::vector<Meaning> all_meanings() const {
+    std::map<std::string, Meaning> by_name;
+    for (const std::string& name : pulled_.all()) {
+      if (const Meaning pulled{name, ImageOrigin::kPulled, pulled_.find(name)}; is_there(pulled)) {
+        by_name[name] = pulled;
+      }
+    }
+    for (const std::string& name : recipes_.names()) {
+      by_name[name] = {name, ImageOrigin::kRecipe, recipes_.find(name)};
+    }
+    for (const std::string& name : named_.all()) {
+      by_name[name] = {name, ImageOrigin::kNamed, named_.find(name)};
+    }
+
+    std::vector<Meaning> all;
+    all.reserve(by_name.size());
+    for (auto& [name, meaning] : by_name) {
+      all.push_back(std::move(meaning));
+    }
+    return all;
+  }
+
+  [[nodiscard]] std::set<std::string> unnamed() const {
+    const std::vector<std::string> all = store_.digests();
+    std::set<std::string> digests(all.begin(), all.end());
+    for (const Meaning& meaning : all_meanings()) {
+      digests.erase(meaning.digest.value_or(""));
+    }
+    return digests;
+  }
+
+  [[nodiscard]] api::ImageInfo describe(const Meaning& meaning) const {
+    api::ImageInfo info{.origin = meaning.origin};
+    if (meaning.origin != ImageOrigin::kUnnamed) {
+      info.name = meaning.name;
+    }
+
+    const Path folder = store_.folder_of(meaning.digest.value_or("none"));
+    const std::optional<std::string> config = try_read_file(folder / kConfig);
+    if (struct stat packed{}; config && ::stat((folder / kErofs).c_str(), &packed) == 0) {
+      info.digest = with_prefix(folder.filename());
+      info.size_bytes = packed.st_size;
+      info.created_at = rfc3339(packed.st_mtime * 1000);
+      info.config = decode<api::ImageConfig>(*config);
+    }
+    return info;
+  }
+
+  [[nodiscard]] api::ImageInfo give_name(const std::string& name, const Held& image) const {
+    named_.set(name, image.digest);
+    api::ImageInfo info = describe({name, ImageOrigin::kNamed, image.digest});
+    info.reused = !image.is_new;
+    return info;
+  }
+
+  Config config_;
   Path root_;
-  Path recipes_;
+  Names named_{root_ / "names"};
+  Names pulled_{root_ / "pulled"};
+  Registries registries_{config_};
+  Store store_;
+  Importer importer_{store_, registries_, config_};
+  Recipes recipes_;
   Keepsakes keepsakes_;
-  std::map<std::string, std::string> built_links_;  // By recipe name.
-  SharedWork builds_{tasks()};
+  SharedWork work_{tasks()};
 };
 
 }  // namespace
-}  // namespace cloche
+}  // namespace cloche::images
 
-CLOCHE_PLUGIN(cloche::Images);
+CLOCHE_PLUGIN(cloche::images::Images);

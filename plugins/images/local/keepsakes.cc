@@ -4,10 +4,10 @@
 
 #include "cloche/cache.h"
 #include "cloche/host.h"
-#include "cloche/program.h"
 #include "cloche/wait.h"
+#include "plugins/images/local/layout.h"
 
-namespace cloche {
+namespace cloche::images {
 namespace {
 
 namespace fs = std::filesystem;
@@ -21,29 +21,26 @@ Task<> share_packed(Path from, Path to) {
 
 }  // namespace
 
-Task<> Keepsakes::keep(Path image) const {
-  const Path kept = root_ / image.filename();
+Task<> Keepsakes::keep(std::string digest) const {
+  const Path kept = root_ / digest;
   if (const auto draft = co_await CacheDraft::unless_present(kept)) {
-    co_await share_packed(image, draft->folder());
+    co_await share_packed(store_->folder_of(digest), draft->folder());
     co_await draft->publish(kept);
   }
 }
 
-Task<> Keepsakes::restore(Path image) const {
-  const Path kept = root_ / image.filename();
-  if (!fs::exists(kept)) {
-    co_return;
-  }
-
-  if (const auto draft = co_await CacheDraft::unless_present(image)) {
+Task<> Keepsakes::restore(std::string digest) const {
+  if (fs::exists(root_ / digest)) {
     log(CLOCHE_LOG_NOTICE, "unpacking an image that a snapshot needs, and the cache has lost");
-    co_await share_packed(kept, draft->folder());
-    const std::vector<std::string> unpack{"fsck.erofs",
-                                          concat("--extract=", draft->folder() / kTree),
-                                          "--preserve-perms", kept / kErofs};
-    co_await run_program(unpack, draft->lock());
-    co_await draft->publish(image);
+    const auto work = [&](Path scratch) { return restore_in(std::move(scratch), digest); };
+    co_await store_->in_scratch(work);
   }
+}
+
+Task<Held> Keepsakes::restore_in(Path scratch, std::string digest) const {
+  make_private_dirs(scratch / kDraft);
+  co_await share_packed(root_ / digest, scratch / kDraft);
+  co_return co_await store_->extract(scratch, digest);
 }
 
 // They go out of sight before this first waits, so a later keep() never trusts one that is going.
@@ -66,4 +63,4 @@ Task<> Keepsakes::keep_only(const std::set<std::string>& digests) const {
   });
 }
 
-}  // namespace cloche
+}  // namespace cloche::images

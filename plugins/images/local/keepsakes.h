@@ -5,28 +5,27 @@
 #include <set>
 #include <string>
 
-#include "cloche/files.h"
-#include "cloche/task.h"
+#include "plugins/images/local/store.h"
 
-namespace cloche {
+namespace cloche::images {
 
-// What an image's folder in the cache holds.
-inline constexpr const char* kTree = "rootfs";
-inline constexpr const char* kErofs = "rootfs.erofs";
-inline constexpr const char* kConfig = "config.json";
-
+// Digests are in hex.
 class Keepsakes {
  public:
-  explicit Keepsakes(const Path& data_dir) : root_(data_dir / "v1") {}
+  Keepsakes(const Path& data_dir, Store& store) : root_(data_dir / "v1"), store_(&store) {}
 
-  // Both take the image's folder in the cache. Restoring does nothing for one that was not kept.
-  [[nodiscard]] Task<> keep(Path image) const;
-  [[nodiscard]] Task<> restore(Path image) const;
+  [[nodiscard]] Task<> keep(std::string digest) const;
+
+  // Does nothing for one that was not kept.
+  [[nodiscard]] Task<> restore(std::string digest) const;
 
   [[nodiscard]] Task<> keep_only(const std::set<std::string>& digests) const;
 
  private:
+  [[nodiscard]] Task<Held> restore_in(Path scratch, std::string digest) const;
+
   Path root_;
+  Store* store_;
 };
 
-}  // namespace cloche
+}  // namespace cloche::images

@@ -47,6 +47,8 @@ Task<> relay_mcp(Request& request);
 Task<> stream_exec(Request& request);
 
 // transfer.cc
+Task<> relay_upload(Request& request, std::function<Task<Message>(Fds)> take,
+                    http::Patience patience, int status);
 Task<> upload(Request& request, Job job);
 Task<> download_tree(Request& request, Job job);
 Task<> download_file(Request& request, api::FileRange file);

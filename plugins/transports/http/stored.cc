@@ -1,5 +1,6 @@
-// The routes of forks, checkpoints, templates and volumes.
+// The routes of forks, checkpoints, templates, volumes and images.
 #include "cloche/api/checkpoints.h"
+#include "cloche/api/images.h"
 #include "cloche/api/volumes.h"
 #include "plugins/transports/http/routes.h"
 
@@ -7,6 +8,7 @@ namespace cloche::http_api {
 namespace {
 
 namespace checkpoints = api::checkpoints;
+namespace images = api::images;
 namespace volumes = api::volumes;
 
 // The body is the call's `spec`.
@@ -51,6 +53,25 @@ Task<> list_checkpoints(Request& request) {
                                             .labels = selected_labels(request)});
 }
 
+Task<> load_image(Request& request) {
+  const api::ImageLoadCall message{.caller = request.caller,
+                                   .name = request.variables.at(0).second,
+                                   .tag = request.parameter("tag")};
+  const auto load = [message](Fds archive) {
+    return call_raw("", images::kLoad.interface, images::kLoad.name,
+                    {.json = encode(message), .fds = std::move(archive)});
+  };
+  return relay_upload(request, load, http::Patience::kLimited, 201);
+}
+
+Task<> prune_images(Request& request) {
+  if (request.parameter("unnamed") != "true") {
+    throw Error(Code::kInvalidArgument,
+                "only images without a name can go at once; say unnamed=true");
+  }
+  return request.relay(images::kPrune, request.caller);
+}
+
 }  // namespace
 
 std::vector<Route> stored_routes() {
@@ -75,6 +96,14 @@ std::vector<Route> stored_routes() {
       lister("/v1/volumes", volumes::kList),
       by_name("GET", "/v1/volumes/{name}", volumes::kGet),
       by_name("DELETE", "/v1/volumes/{name}", volumes::kRemove),
+
+      maker("/v1/images", images::kImport),
+      maker("/v1/sandboxes/{id}/images", images::kCommit),
+      {"PUT", "/v1/images/{name}", load_image, {{"tag"}}},
+      lister("/v1/images", images::kList),
+      by_name("GET", "/v1/images/{name}", images::kGet),
+      by_name("DELETE", "/v1/images/{name}", images::kRemove),
+      {"DELETE", "/v1/images", prune_images, {{"unnamed", Parameter::Type::kBoolean, true}}},
   };
 }
 

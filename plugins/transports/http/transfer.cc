@@ -66,18 +66,26 @@ Task<> refuse_range(http::Exchange& exchange, std::int64_t size) {
 
 }  // namespace
 
+Task<> relay_upload(Request& request, std::function<Task<Message>(Fds)> take,
+                    http::Patience patience, int status) {
+  Fds theirs;
+  Fd sink = open_channel(theirs);
+  const Message reply =
+      co_await guarded(take(std::move(theirs)), feed_content(request.exchange, sink, patience));
+
+  Task<> response = send_json(request.exchange, status, reply.json);
+  co_await response;
+}
+
 Task<> upload(Request& request, Job job) {
   // A person may be typing a process's input.
   const http::Patience patience = job.interface == std::string_view(api::commands::kInterface)
                                       ? http::Patience::kEndless
                                       : http::Patience::kLimited;
-  Fds theirs;
-  Fd sink = open_channel(theirs);
-  const Message reply = co_await guarded(request.operate(job, std::move(theirs)),
-                                         feed_content(request.exchange, sink, patience));
-
-  Task<> response = send_json(request.exchange, 200, reply.json);
-  co_await response;
+  const auto take = [&request, job = std::move(job)](Fds content) {
+    return request.operate(job, std::move(content));
+  };
+  return relay_upload(request, take, patience, 200);
 }
 
 Task<> download_tree(Request& request, Job job) {

@@ -1,1 +1,1 @@
-cloche_add_plugin(serial SOURCES serial.cc LIBRARIES cloche-mux)
+cloche_add_plugin(serial SOURCES serial.cc LIBRARIES cloche-link-transport)

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from harness.engines import Podman
 
 TRANSFERS = {
     "upload",
@@ -28,6 +29,7 @@ TARGETS = {
         "request with a secret",
         "download through a tunnel",
         "growth of the node, egress",
+        "image import",
     },
     "microvm": {
         "/healthz",
@@ -65,7 +67,19 @@ def test_each_target_gets_a_figure_and_a_verdict(site, home, backend):
     assert not list((home / "data/private").iterdir())
 
 
+def test_a_container_is_measured_against_its_engine(site, home):
+    with Podman(home / "podman") as engine:
+        env = {"DOCKER_HOST": f"unix://{engine.socket}"}
+        done = site.run(["bench", "--json", "--rounds", 1, "--backend", "container"], home, env)
+        assert done.returncode == 0, done.stderr
+        assert engine.containers() == []
+
+    (judged,) = (result for result in json.loads(done.stdout)["results"] if "target" in result)
+    assert judged["measure"]["name"] == "warm create + exec true"
+    assert judged["baseline"]["name"] == "podman run --rm"
+
+
 def test_an_unknown_backend_is_named(site, home):
-    done = site.run(["bench", "--backend", "container"], home)
+    done = site.run(["bench", "--backend", "chroot"], home)
     assert done.returncode == 1
-    assert b'"container"' in done.stderr
+    assert b'"chroot"' in done.stderr

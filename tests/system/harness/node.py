@@ -26,6 +26,7 @@ class Node:
         self.env = {"CLOCHE_TOKEN": secrets.token_hex(16), **(env or {})}
         self.process = None
         self.api = None
+        self.engine = None  # The Podman that it uses, if its maker has one.
 
     def __enter__(self):
         self.start()

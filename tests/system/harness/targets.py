@@ -1,11 +1,14 @@
 """The ways of running sandboxes that must all behave alike: a backend, a user and a host."""
 
+import shutil
 from collections.abc import Callable
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 import pytest
 
 from harness import users
+from harness.engines import Podman
 from harness.node import Node, settings
 from harness.waiting import IN_RIG
 
@@ -23,9 +26,12 @@ class Target:
     has_users: bool = True
     unenforced: tuple = ()
 
+    runtime: str | None = None  # Of its container engine.
+
 
 SMALL = {"memory_mb": 256, "disk_mb": 64}
 NO_CGROUPS = ("cpus", "memory_mb")
+CONTAINED = {"transport": "serial", "unenforced": ("disk_mb",)}
 EMULATED = {"isolation": "emulated-vm", "transport": "serial"}
 
 ON_HOST = [
@@ -36,6 +42,8 @@ ON_HOST = [
     Target("namespace-subuids", "namespace", users.with_subuids, unenforced=NO_CGROUPS),
     Target("microvm-root", "microvm", **EMULATED),
     Target("microvm-user", "microvm", users.with_one_uid, "core", **EMULATED),
+    Target("container-runc", "container", runtime="runc", **CONTAINED),
+    Target("container-runsc", "container", isolation="gvisor", runtime="runsc", **CONTAINED),
 ]
 
 IN_THE_RIG = [
@@ -48,9 +56,18 @@ IN_THE_RIG = [
     Target("cgroup2-user", "namespace", users.with_delegated_cgroup, "core", has_users=False),
 ]
 
-TARGETS = IN_THE_RIG if IN_RIG else ON_HOST
+# No package has its program, so these run only where somebody has put one in PATH.
+WITH_FIRECRACKER = [
+    Target("firecracker-root", "microvm", isolation="kvm", transport="vsock-unix"),
+    Target("firecracker-user", "microvm", users.in_the_kvm_group, "core", "kvm", "vsock-unix"),
+]
+
+TARGETS = ON_HOST
+if IN_RIG:
+    TARGETS = IN_THE_RIG + (WITH_FIRECRACKER if shutil.which("firecracker") else [])
 
 
+@contextmanager
 def deploy(target, site, folder):
     """A node whose default backend is the target's. Without root, the user is whoever we are."""
     if not users.IS_ROOT and target.user is not users.with_one_uid:
@@ -60,7 +77,15 @@ def deploy(target, site, folder):
     folder.chmod(0o755)
     if users.IS_ROOT and target.user:
         site = target.user(site, folder)
-    return Node(site, folder / "home", config_for(target), {"HOST_CANARY": "canary"})
+
+    config = config_for(target)
+    with ExitStack() as stack:
+        engine = target.runtime and stack.enter_context(Podman(folder / "podman", target.runtime))
+        if engine:
+            config["plugins"]["container"] = {"socket": str(engine.socket)}
+        node = stack.enter_context(Node(site, folder / "home", config, {"HOST_CANARY": "canary"}))
+        node.engine = engine
+        yield node
 
 
 def config_for(target):
@@ -68,8 +93,11 @@ def config_for(target):
 
     # In the rig, a snapshot of a second shape would take another minute.
     config["defaults"] = {"backend": target.backend, **(SMALL if IN_RIG else {})}
+    microvm = config["plugins"].setdefault("microvm", {})
     if target.isolation != "kvm":
-        config["plugins"]["microvm"] = config["plugins"].get("microvm", {}) | {"accelerator": "tcg"}
+        microvm["accelerator"] = "tcg"
+    if target not in WITH_FIRECRACKER:
+        microvm["vmm"] = "qemu"
     if target.transport != "vsock":
         config["plugins"]["vsock"] = {"enabled": False}
     return config

@@ -98,6 +98,38 @@ TEST_F(Link, CarriesManyWindowsOfBytesExactly) {
   EXPECT_TRUE(received == content);
 }
 
+TEST_F(Link, LosesNothingWhenItIsParkedInMidStreamAndMoved) {
+  const std::string content = random_bytes(4 * kWindow);
+  const Fd stream = host->open();
+  settle();
+
+  std::string_view up = content;
+  std::string_view down = content;
+  std::string at_guest;
+  std::string at_host;
+  while (at_guest.size() < content.size() || at_host.size() < content.size()) {
+    up.remove_prefix(offer(stream, up));
+    down.remove_prefix(offer(accepted.at(0), down));
+    host->step();
+    guest->step();
+    host->park();
+    settle();
+    ASSERT_TRUE(host->is_parked());
+
+    auto [host_side, guest_side] = make_socket_pair();
+    host->relink(std::move(host_side));
+    guest->relink(std::move(guest_side));
+    at_guest += take_available(accepted.at(0));
+    at_host += take_available(stream);
+  }
+  EXPECT_TRUE(at_guest == content && at_host == content);
+}
+
+TEST_F(Link, AGuestMayNotParkItUnasked) {
+  settle();
+  EXPECT_THAT(failure_after_guest_sends({.kind = Kind::kPark}), HasSubstr("unasked"));
+}
+
 TEST_F(Link, AStreamThatNobodyReadsIsBoundedAndHoldsUpNoOther) {
   const Fd stuck = host->open();
   const Fd other = host->open();

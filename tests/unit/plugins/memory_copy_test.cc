@@ -1,4 +1,4 @@
-#include "plugins/backends/microvm/memory_copy.h"
+#include "plugins/backends/microvm/qemu/memory_copy.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -146,7 +146,7 @@ std::vector<std::string> qemu_arguments(const QemuMachine& machine) {
   } else {
     arguments.add("-kernel", machine.kernel);
     arguments.add("-initrd", machine.initrd);
-    arguments.add("-append", machine.command_line);
+    arguments.add("-append", "reboot=t ", machine.command_line);
   }
   return arguments.take();
 }

@@ -7,6 +7,7 @@
 #include "plugins/backends/microvm/qemu/command.h"
 #include "plugins/backends/microvm/qemu/control.h"
 #include "plugins/backends/microvm/qemu/vhost_vsock.h"
+#include "plugins/backends/microvm/vmm_jail.h"
 
 namespace cloche::microvm {
 namespace {
@@ -14,23 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 using jail::Access;
 
-constexpr const char* kQmpSocket = "qmp.sock";
 constexpr const char* kSerialSocket = "serial.sock";
 constexpr int kSeccompFd = kVsockFd + 1;
-
-// Beyond the guest's memory: QEMU itself, its translated code, and the cache of its disks.
-constexpr std::int64_t kOverheadMb = 384;
-constexpr std::int64_t kMaxThreads = 256;
-
-// Gives the jail a file, and returns its path there.
-std::string grant(jail::Spec& spec, Access access, const Path& source, std::string_view name) {
-  spec.grants.push_back({.access = access, .source = source, .target = concat("/vm/", name)});
-  return spec.grants.back().target;
-}
-
-Access access_for(bool writable) {
-  return writable ? Access::kWrite : Access::kRead;
-}
 
 QemuMachine grant_files(jail::Spec& spec, const VmPlan& plan) {
   QemuMachine machine{.hardware = plan.hardware};
@@ -59,42 +45,47 @@ QemuMachine grant_files(jail::Spec& spec, const VmPlan& plan) {
     machine.volumes.push_back({.path = grant(spec, access_for(volume.writable), volume.file, name),
                                .writable = volume.writable});
   }
-
-  if (plan.hardware.accelerator == Accelerator::kKvm) {
-    spec.grants.push_back({.access = Access::kDevice, .source = "/dev/kvm", .target = "/dev/kvm"});
-  }
   return machine;
-}
-
-jail::Spec confinement(const Path& program, const Hardware& hardware) {
-  return {
-      .limits = {.cpus = hardware.cpus + 1,
-                 .memory_bytes = (hardware.memory_mb + kOverheadMb) << 20,
-                 .tasks = kMaxThreads},
-      .bwrap_options = {"--ro-bind", "/usr", "/usr", "--symlink", "usr/lib", "/lib", "--symlink",
-                        "usr/lib64", "/lib64", "--remount-ro", "/", "--hostname", "vmm",
-                        "--cap-drop", "ALL", "--seccomp", concat(kSeccompFd)},
-      .argv = {program, "-sandbox",
-               "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny"},
-  };
 }
 
 class QemuDriver : public VmmDriver {
  public:
-  QemuDriver(Path program, const api::Setup& setup)
-      : program_(std::move(program)),
-        shim_(Path(setup.support_dir) / kShimFile),
-        overlays_(Path(setup.cache_dir) / "overlays/v1") {}
+  explicit QemuDriver(const api::Setup& setup)
+      : shim_(Path(setup.support_dir) / kShimFile),
+        overlays_(Path(setup.cache_dir) / "overlays/v1") {
+    if (const auto program = find_program(kQemuProgram); program && find_program("qemu-img")) {
+      program_ = fs::canonical(*program);
+    }
+  }
+
+  [[nodiscard]] std::optional<std::string> absence() const override {
+    if (program_.empty()) {
+      return "QEMU is not installed; install the packages qemu-system-x86 and qemu-utils";
+    }
+    if (!program_.native().starts_with("/usr/")) {
+      return concat(program_, " is outside /usr, which is all of the host that a VMM's jail sees; ",
+                    "put a QEMU from there first in PATH");
+    }
+    return std::nullopt;
+  }
 
   [[nodiscard]] std::string identity() const override {
     // A change to the command line can change the machine too.
     const QemuMachine sample{.image = "image", .layers = {"base", "overlay"}};
-    return concat(program_, " ", fs::file_size(program_), " ",
-                  fs::last_write_time(program_).time_since_epoch().count(), " ",
-                  join(qemu_arguments(sample), " "));
+    return concat(identity_of(program_), " ", join(qemu_arguments(sample), " "));
   }
 
-  [[nodiscard]] Task<Path> blank_layer(std::int64_t megabytes) const override {
+  // It loads the states of older ones, as a rule, and never those of newer ones.
+  [[nodiscard]] bool can_load(const VmmVersion& saved, const VmmVersion& own) const override {
+    return saved.name == own.name &&
+           std::tie(saved.major, saved.minor) <= std::tie(own.major, own.minor);
+  }
+
+  [[nodiscard]] std::size_t drive_of_volume(std::size_t index, bool /*writable*/) const override {
+    return kFirstVolumeDrive + index;
+  }
+
+  [[nodiscard]] Task<std::optional<Path>> blank_layer(std::int64_t megabytes) const override {
     constexpr const char* kFile = "overlay.qcow2";
     const Path entry = overlays_ / concat(megabytes, "M");
     if (const auto draft = co_await CacheDraft::unless_present(entry)) {
@@ -107,8 +98,11 @@ class QemuDriver : public VmmDriver {
   }
 
   [[nodiscard]] Launch prepare(const VmPlan& plan, const Path& folder) const override {
-    Launch launch{.order = {.spec = confinement(program_, plan.hardware)}};
+    Launch launch{.order = {.spec = confinement(plan.hardware, kSeccompFd)}};
     jail::Spec& spec = launch.order.spec;
+    spec.argv = {program_, "-sandbox",
+                 "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny"};
+
     QemuMachine machine = grant_files(spec, plan);
     if (plan.memory && !plan.writes_memory) {
       const std::string shim = grant(spec, Access::kProgram, shim_, "shim.so");
@@ -137,7 +131,7 @@ class QemuDriver : public VmmDriver {
   }
 
   [[nodiscard]] std::unique_ptr<VmmControl> control(const Path& folder) const override {
-    return make_qemu_control(folder / kQmpSocket);
+    return std::make_unique<QemuControl>(*this, folder);
   }
 
   [[nodiscard]] api::Channel private_channel(const Path& folder) const override {
@@ -153,19 +147,7 @@ class QemuDriver : public VmmDriver {
 }  // namespace
 
 std::unique_ptr<VmmDriver> make_qemu_driver(const api::Setup& setup) {
-  const std::optional<Path> program = find_program(kQemuProgram);
-  if (!program || !find_program("qemu-img")) {
-    throw Error(Code::kUnsupported,
-                "QEMU is not installed; install the packages qemu-system-x86 and qemu-utils");
-  }
-
-  const Path real = fs::canonical(*program);
-  if (!real.native().starts_with("/usr/")) {
-    throw Error(Code::kUnsupported, concat(real,
-                                           " is outside /usr, which is all of the host that a "
-                                           "VMM's jail sees; put a QEMU from there first in PATH"));
-  }
-  return std::make_unique<QemuDriver>(real, setup);
+  return std::make_unique<QemuDriver>(setup);
 }
 
 }  // namespace cloche::microvm

@@ -6,7 +6,6 @@
 
 namespace cloche::microvm {
 
-// Throws kUnsupported if QEMU is not installed.
 std::unique_ptr<VmmDriver> make_qemu_driver(const api::Setup& setup);
 
 }  // namespace cloche::microvm

@@ -15,6 +15,7 @@
 
 #include "cloche/api/checkpoints.h"
 #include "cloche/api/http.h"
+#include "cloche/api/images.h"
 #include "cloche/api/python.h"
 #include "cloche/api/sandboxes.h"
 #include "cloche/api/toolbox.h"
@@ -108,6 +109,17 @@ class Client {
   api::Volume get_volume(std::string_view name);
   std::vector<api::Volume> volumes();
   void remove_volume(std::string_view name);
+
+  std::vector<api::ImageInfo> images();
+  api::ImageInfo get_image(std::string_view name);
+  api::ImageInfo import_image(const api::ImageImport& source);
+  api::ImageInfo create_image(std::string_view id, const api::ImageSpec& spec);
+  void remove_image(std::string_view name);
+  api::PrunedImages prune_images();
+
+  // The archive is an OCI layout, or what `docker save` writes. `tag` chooses among its images.
+  api::ImageInfo load_image(std::string_view name, const Producer& archive,
+                            std::string_view tag = "", Replay replay = Replay::kImpossible);
 
   std::vector<api::Tool> tools();
 

@@ -104,6 +104,9 @@ class Sandbox {
   api::Checkpoint create_template(const api::TemplateSpec& spec) {
     return client_.create_template(id(), spec);
   }
+  api::ImageInfo create_image(const api::ImageSpec& spec) {
+    return client_.create_image(id(), spec);
+  }
 
  private:
   Sandbox(Client client, api::Sandbox record, bool is_owner)

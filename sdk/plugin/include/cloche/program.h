@@ -17,4 +17,7 @@ Task<std::unique_ptr<Process>> start_program(Program program);
 // holds the end of its stderr. Stopping the task kills it. `inherited` becomes its descriptor 3.
 Task<> run_program(std::vector<std::string> argv, int inherited = -1);
 
+// The same with any descriptors. Its stdout and stderr are treated so unless they are given.
+Task<> run_to_end(Program program);
+
 }  // namespace cloche

@@ -1,5 +1,5 @@
-// Everything is made new, by one name, in a folder that we made and hold open. So no link is ever
-// followed, whatever the archive says.
+// Everything is made new, by one name, in a folder that we hold open. So no link is ever followed,
+// whatever the archive says.
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -10,11 +10,11 @@
 
 #include "api/layer.pb.h"
 #include "cloche/error.h"
-#include "guest/daemon/layers/layers.h"
 #include "libs/frames/frames.h"
+#include "libs/layers/layers.h"
 #include "libs/tree/draft.h"
 
-namespace cloche::guest {
+namespace cloche::layers {
 namespace {
 
 constexpr std::size_t kOffsetSize = 8;
@@ -66,7 +66,8 @@ void finish(const Opened& opened) {
 
 class Unpacker {
  public:
-  explicit Unpacker(const Path& folder) : root_(open_file(folder, O_RDONLY | O_DIRECTORY)) {}
+  Unpacker(const Path& folder, const Unpacking& how)
+      : folder_(folder), root_(open_file(folder, O_RDONLY | O_DIRECTORY)), how_(&how) {}
 
   // False after the last frame.
   bool take(const Frame& frame) {
@@ -75,7 +76,9 @@ class Unpacker {
       return false;
     }
     if (frame.kind == FrameKind::kData) {
-      write_extent(frame.payload);
+      if (!excluded_depth_) {
+        write_extent(frame.payload);
+      }
       return true;
     }
 
@@ -83,8 +86,9 @@ class Unpacker {
     require(entry.ParseFromArray(frame.payload.data(), static_cast<int>(frame.payload.size())));
     if (open_.empty()) {
       require(entry.depth() == 0 && S_ISDIR(entry.mode()));
-      open_.push_back({.entry = entry, .fd = open_file(path_of(root_.get()), O_RDONLY)});
-    } else {
+      open_.push_back({.entry = entry, .fd = open_file(folder_, O_RDONLY)});
+    } else if (entry.depth() <= excluded_depth_.value_or(UINT32_MAX)) {
+      excluded_depth_.reset();
       add(entry);
     }
     return true;
@@ -100,6 +104,7 @@ class Unpacker {
   void add(const wire::LayerEntry& entry) {
     require(entry.depth() > 0 && entry.depth() <= open_.size());
     require(entry.name().find_first_of(std::string_view("/\0", 2)) == std::string::npos);
+    require(!entry.name().empty() && entry.name() != "." && entry.name() != "..");
     close_down_to(entry.depth());
     require(S_ISDIR(open_.back().entry.mode()));
 
@@ -110,10 +115,24 @@ class Unpacker {
       return check(result, "unpack ", quote(path.native()));
     };
 
-    if (const auto first = first_names_.find(entry.inode()); first != first_names_.end()) {
+    if (how_->excludes && how_->excludes(path.native())) {
+      excluded_depth_ = entry.depth();
+      return;
+    }
+
+    const auto first = first_names_.find(entry.inode());
+    if (how_->admit) {
+      how_->admit(first == first_names_.end() ? entry.size() : 0);
+    }
+    const bool is_there = how_->merges && make_way(folder_ / path, entry);
+    if (how_->merges && S_ISCHR(entry.mode())) {
+      return;
+    }
+
+    if (first != first_names_.end()) {
       expect(::linkat(root_.get(), first->second.c_str(), folder, name, 0));
     } else if (S_ISDIR(entry.mode())) {
-      expect(::mkdirat(folder, name, 0700));
+      expect(is_there ? 0 : ::mkdirat(folder, name, 0700));
       Fd made(expect(::openat(folder, name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC)));
       open_.push_back({.entry = entry, .fd = std::move(made), .path = path});
     } else if (S_ISREG(entry.mode())) {
@@ -125,6 +144,16 @@ class Unpacker {
     } else {
       expect(make_special(folder, entry));
     }
+  }
+
+  // True if the entry is a folder, and one is there to merge it with.
+  static bool make_way(const Path& path, const wire::LayerEntry& entry) {
+    if (S_ISDIR(entry.mode()) &&
+        std::filesystem::is_directory(std::filesystem::symlink_status(path))) {
+      return true;
+    }
+    std::filesystem::remove_all(path);
+    return false;
   }
 
   static int make_special(int folder, const wire::LayerEntry& entry) {
@@ -146,20 +175,25 @@ class Unpacker {
     const Opened& file = open_.back();
     const std::uint64_t offset = read_u32(extent) | std::uint64_t{read_u32(extent.substr(4))}
                                                         << 32U;
+    require(offset <= INT64_MAX &&
+            std::cmp_less_equal(offset + extent.size() - kOffsetSize, file.entry.size()));
 
     check(::lseek(file.fd.get(), static_cast<off_t>(offset), SEEK_SET), "unpack ", file.path);
     tree::write_to_file(file.fd.get(), extent.substr(kOffsetSize), file.path.native());
   }
 
+  Path folder_;
   Fd root_;
-  std::vector<Opened> open_;  // By depth.
+  const Unpacking* how_;
+  std::optional<std::uint32_t> excluded_depth_;  // Of what is being passed over.
+  std::vector<Opened> open_;                     // By depth.
   std::map<std::uint64_t, Path> first_names_;
 };
 
 }  // namespace
 
-void unpack_layer(const tree::Source& source, const Path& folder) {
-  Unpacker unpacker(folder);
+void unpack_layer(const tree::Source& source, const Path& folder, const Unpacking& how) {
+  Unpacker unpacker(folder, how);
   FrameDecoder decoder;
   for (std::string_view piece;;) {
     while (const std::optional<Frame> frame = decoder.next()) {
@@ -177,4 +211,4 @@ void unpack_layer(const tree::Source& source, const Path& folder) {
   }
 }
 
-}  // namespace cloche::guest
+}  // namespace cloche::layers

@@ -3,14 +3,14 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include <set>
+#include <map>
 
 #include "api/layer.pb.h"
-#include "guest/daemon/layers/layers.h"
 #include "libs/frames/frames.h"
+#include "libs/layers/layers.h"
 #include "libs/tree/walk.h"
 
-namespace cloche::guest {
+namespace cloche::layers {
 namespace {
 
 bool is_packed(const struct stat& status) {
@@ -28,30 +28,39 @@ wire::LayerEntry describe(const struct stat& status) {
   entry.set_modified_nanoseconds(status.st_mtim.tv_nsec);
   if (S_ISREG(status.st_mode)) {
     entry.set_size(status.st_size);
-    entry.set_inode(status.st_nlink > 1 ? status.st_ino : 0);
   }
   return entry;
 }
 
 class Packer {
  public:
-  explicit Packer(const tree::Sink& sink) : sink_(&sink) {}
+  Packer(const tree::Sink& sink, const Packing& how) : sink_(&sink), how_(&how) {}
 
   void pack(const Path& folder) {
     struct stat root{};
     check(::stat(folder.c_str(), &root), "read ", folder);
     emit(FrameKind::kMessage, describe(root).SerializeAsString());
 
-    tree::walk(folder, {.visit = [this](const tree::Entry& found) { return add_if_there(found); }});
+    tree::walk(folder,
+               {.visit = [this](const tree::Entry& found) { return add_if_there(found); },
+                .leave = [this](const tree::Entry& found) { leave(found.relative, found.depth); }});
+    leave("", 0);
     emit(FrameKind::kEnd, "");
     (*sink_)(unsent_);
   }
 
  private:
   tree::Step add_if_there(const tree::Entry& found) {
+    forget_below(found.depth - 1);
+    const bool changed =
+        how_->baseline == nullptr || how_->baseline->has_changed(found.relative, found.status);
+    if (how_->excludes && how_->excludes(found.relative)) {
+      return tree::Step::kSkip;
+    }
+
     try {
-      if (is_packed(found.status)) {
-        add(found);
+      if (is_packed(found.status) && (changed || S_ISDIR(found.status.st_mode))) {
+        add(found, changed);
       }
       return tree::Step::kEnter;
     } catch (const Error& error) {
@@ -62,7 +71,32 @@ class Packer {
     }
   }
 
-  void add(const tree::Entry& found) {
+  void leave(std::string_view folder, unsigned depth) {
+    if (how_->baseline == nullptr) {
+      return;
+    }
+    forget_below(depth);
+    for (const std::string& name : how_->baseline->gone_from(folder)) {
+      wire::LayerEntry whiteout;
+      whiteout.set_depth(depth + 1);
+      whiteout.set_name(name);
+      whiteout.set_mode(S_IFCHR);
+      announce(whiteout);
+    }
+  }
+
+  void forget_below(unsigned depth) {
+    std::erase_if(unannounced_, [depth](const auto& folder) { return folder.depth() > depth; });
+  }
+
+  void announce(const wire::LayerEntry& entry) {
+    for (const wire::LayerEntry& folder : std::exchange(unannounced_, {})) {
+      emit(FrameKind::kMessage, folder.SerializeAsString());
+    }
+    emit(FrameKind::kMessage, entry.SerializeAsString());
+  }
+
+  void add(const tree::Entry& found, bool changed) {
     struct stat status = found.status;
     Fd file;
     if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) {
@@ -83,8 +117,22 @@ class Packer {
       read_attributes(file, entry);
     }
 
-    emit(FrameKind::kMessage, entry.SerializeAsString());
-    if (S_ISREG(mode) && (entry.inode() == 0 || inodes_.insert(entry.inode()).second)) {
+    if (!changed) {
+      unannounced_.push_back(std::move(entry));
+      return;
+    }
+
+    // An overlay's layers may use the same inode numbers.
+    bool is_first_name = true;
+    if (S_ISREG(mode) && status.st_nlink > 1) {
+      const auto [known, is_new] =
+          inodes_.try_emplace({status.st_dev, status.st_ino}, inodes_.size() + 1);
+      entry.set_inode(known->second);
+      is_first_name = is_new;
+    }
+
+    announce(entry);
+    if (S_ISREG(mode) && is_first_name) {
       add_extents(file, entry.size(), found.relative);
     }
   }
@@ -127,15 +175,19 @@ class Packer {
   }
 
   const tree::Sink* sink_;
+  const Packing* how_;
   std::string unsent_;
   std::string buffer_ = std::string(kBulkChunkSize, '\0');
-  std::set<std::uint64_t> inodes_;
+  std::map<std::pair<dev_t, ino_t>, std::uint64_t> inodes_;
+
+  // The folders that we are in and that have not changed. They are packed if something in them is.
+  std::vector<wire::LayerEntry> unannounced_;
 };
 
 }  // namespace
 
-void pack_layer(const Path& folder, const tree::Sink& sink) {
-  Packer(sink).pack(folder);
+void pack_layer(const Path& folder, const tree::Sink& sink, const Packing& how) {
+  Packer(sink, how).pack(folder);
 }
 
-}  // namespace cloche::guest
+}  // namespace cloche::layers

@@ -1,31 +1,32 @@
-#include "guest/daemon/layers/layers.h"
+#include "libs/layers/layers.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "api/layer.pb.h"
 #include "libs/frames/frames.h"
+#include "libs/tree/walk.h"
 #include "tests/unit/support.h"
 
-namespace cloche::guest {
+namespace cloche::layers {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string packed(const Path& folder) {
+std::string packed(const Path& folder, const Packing& how = {}) {
   std::string archive;
-  pack_layer(folder, [&archive](std::string_view bytes) { archive += bytes; });
+  pack_layer(folder, [&archive](std::string_view bytes) { archive += bytes; }, how);
   return archive;
 }
 
 // A few bytes at a time.
-void unpack(std::string_view archive, const Path& folder) {
+void unpack(std::string_view archive, const Path& folder, const Unpacking& how = {}) {
   const tree::Source source = [&archive] {
     const std::string_view piece = archive.substr(0, 7);
     archive.remove_prefix(piece.size());
     return piece;
   };
-  unpack_layer(source, folder);
+  unpack_layer(source, folder, how);
 }
 
 std::string entry(std::uint32_t depth, const std::string& name, mode_t mode,
@@ -38,6 +39,53 @@ std::string entry(std::uint32_t depth, const std::string& name, mode_t mode,
   entry.set_gid(::getegid());
   entry.set_link_target(link_target);
   return encode_frame(FrameKind::kMessage, entry.SerializeAsString());
+}
+
+void make_image(const Path& root) {
+  for (const char* name : {"same/deep/file", "moved/file", "replaced/file", "replaced/own",
+                           "gone/file", "mount/file"}) {
+    fs::create_directories((root / name).parent_path());
+    write_new_file(root / name, name);
+  }
+}
+
+std::vector<std::string> content_of(const Path& root) {
+  std::vector<std::string> lines;
+  tree::walk(root, {.visit = [&lines](const tree::Entry& found) {
+               if (S_ISREG(found.status.st_mode)) {
+                 lines.push_back(concat(found.relative, "=", read_file(found.path)));
+               }
+               return tree::Step::kEnter;
+             }});
+  return lines;
+}
+
+// No ctime is late enough, so the index alone must tell.
+TEST(Layers, ABaselineFindsWhatHasGoneOrCameWithARenamedFolder) {
+  const ScratchFolder parent;
+  const ScratchFolder child;
+  make_image(parent.path());
+  make_image(child.path());
+  std::string index;
+  tree::walk(parent.path(), {.visit = [&index](const tree::Entry& found) {
+               index += index_record(found.relative, found.status);
+               return tree::Step::kEnter;
+             }});
+
+  fs::remove_all(parent / "gone");
+  fs::remove_all(parent / "replaced");
+  fs::rename(parent / "moved", parent / "replaced");
+  write_new_file(parent / "mount/new", "not the child's");
+
+  Baseline baseline(index, {.tv_sec = INT32_MAX});
+  const std::string archive = packed(parent.path(), {.baseline = &baseline});
+  EXPECT_THAT(archive, testing::Not(HasSubstr("same")));
+
+  unpack(archive, child.path(),
+         {.excludes = [](std::string_view path) { return path == "mount"; }, .merges = true});
+  EXPECT_THAT(content_of(child.path()),
+              ElementsAre("mount/file=mount/file", "replaced/file=moved/file",
+                          "same/deep/file=same/deep/file"));
 }
 
 TEST(Layers, ACopyKeepsLinksModesTimesAndHoles) {
@@ -113,4 +161,4 @@ TEST(Layers, NothingIsMadeOutsideTheFolder) {
 }
 
 }  // namespace
-}  // namespace cloche::guest
+}  // namespace cloche::layers
