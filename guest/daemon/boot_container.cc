@@ -63,7 +63,8 @@ Guest boot_container(const ContainerOptions& options) {
   }
 
   const Path injected = layers::kInjectedFolder;
-  Guest guest{.serial_port = take_stream(STDIN_FILENO),
+  Guest guest{.under_gvisor = gvisor,
+              .serial_port = take_stream(STDIN_FILENO),
               .serial_output = take_stream(STDOUT_FILENO),
               .image_index = open_file(injected / layers::kInjectedIndex, O_RDONLY),
               .unchanged_before = claim_root(),

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <array>
 
+#include "guest/daemon/offspring.h"
+
 namespace cloche::guest {
 namespace {
 
@@ -56,7 +58,7 @@ Reaped reap_children(pid_t wanted) {
       reaped.status = status;
     }
   }
-  reaped.others_remain = pid == 0;
+  reaped.others_remain = pid == 0 || has_strays();
   return reaped;
 }
 

@@ -6,9 +6,9 @@
 #include <array>
 
 #include "cloche/error.h"
-#include "cloche/process.h"
 #include "cloche/signals.h"
 #include "guest/daemon/launch.h"
+#include "guest/daemon/offspring.h"
 
 namespace cloche::guest {
 namespace {
@@ -159,14 +159,14 @@ wire::Reply run_command(const wire::Exec& command, const Errand& errand) {
   try {
     status = relay.run(deadline);
   } catch (...) {
-    kill_descendants();
+    kill_offspring();
     throw;
   }
 
   wire::Reply reply;
   *reply.mutable_exit() = stopwatch.stop(status);
   if (!status) {
-    kill_descendants();
+    kill_offspring();
   }
 
   relay.drain();

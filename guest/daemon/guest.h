@@ -28,6 +28,7 @@ struct IdentityFiles {
 struct Guest {
   // Whether the clock, the entropy pool and the host name are ours to set.
   bool own_kernel = false;
+  bool under_gvisor = false;
 
   // Streams come from any of these.
   Fd listener;        // A Unix socket.

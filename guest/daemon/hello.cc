@@ -112,7 +112,7 @@ wire::Reply greet(const wire::Hello& hello, const Guest& guest, Board& board) {
   }
 
   wire::Reply reply = welcome();
-  reply.mutable_welcome()->set_cannot_redirect(!guest.resolver);
+  reply.mutable_welcome()->set_cannot_redirect(!guest.resolver && !guest.under_gvisor);
   reply.mutable_welcome()->set_needs_roots(hello.roots_tag() != board.roots_tag);
   return reply;
 }

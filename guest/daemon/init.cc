@@ -104,6 +104,11 @@ class Init {
     const pid_t pid = ::fork();
     if (pid == 0) {
       serial_.reset();  // A stream ends only when its last descriptor closes.
+
+      // Under gVisor, a signalfd tells only of the process that made it.
+      if (guest_->under_gvisor) {
+        child_signals_ = watch_signals({SIGCHLD});
+      }
       run_worker({.guest = guest_,
                   .board = board_,
                   .seat = seat,

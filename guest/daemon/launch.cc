@@ -18,6 +18,7 @@
 #include "cloche/process.h"
 #include "cloche/signals.h"
 #include "guest/daemon/account.h"
+#include "guest/daemon/offspring.h"
 
 namespace cloche::guest {
 namespace {
@@ -59,6 +60,7 @@ void confine(Plan& plan) {
 
   step(plan, ::setsid() >= 0, "start a session");
   step(plan, !plan.on_terminal || ::ioctl(plan.streams[0], TIOCSCTTY, 0) == 0, "take the terminal");
+  step(plan, mark_as_offspring(), "mark the process");
   step(plan, volunteer_for_oom_killer(), "set the OOM score");
   step(plan, !guest.workload_cgroup || ::write(guest.workload_cgroup.get(), "0", 1) == 1,
        "join the cgroup");
@@ -138,6 +140,17 @@ Pipe pipe_for(const Account& account) {
   return pipe;
 }
 
+// The name is only for gVisor, since a workload may have mounted something else there.
+Fd open_peer(const Fd& master) {
+  constexpr int kFlags = O_RDWR | O_NOCTTY | O_CLOEXEC;
+  if (Fd peer(::ioctl(master.get(), TIOCGPTPEER, kFlags)); peer) {
+    return peer;
+  }
+  unsigned number = 0;
+  check(::ioctl(master.get(), TIOCGPTN, &number), "open a terminal");
+  return open_file(concat("/dev/pts/", number), kFlags);
+}
+
 pid_t spawn(const wire::Exec& command, Plan plan) {
   const std::vector<std::string> arguments = arguments_of(command);
   const std::vector<std::string> environment = environment_of(command, *plan.account);
@@ -200,8 +213,7 @@ Child launch_in_terminal(const wire::Exec& command, const wire::WindowSize& size
   const Account account = find_account(command.user());
   Fd master = open_file("/dev/ptmx", O_RDWR | O_NOCTTY | O_NONBLOCK);
   check(::unlockpt(master.get()), "open a terminal");
-  const Fd slave(
-      check(::ioctl(master.get(), TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC), "open a terminal"));
+  const Fd slave = open_peer(master);
   Fd input(check(::fcntl(master.get(), F_DUPFD_CLOEXEC, 0), "open a terminal"));
   give_to(account, slave);
   resize_terminal(master, size);

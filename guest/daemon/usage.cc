@@ -1,14 +1,13 @@
 #include "guest/daemon/usage.h"
 
-#include <fcntl.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 
 #include "cloche/error.h"
 #include "cloche/files.h"
+#include "guest/daemon/peek.h"
 
 namespace cloche::guest {
 namespace {
@@ -23,14 +22,6 @@ constexpr std::size_t kChildrenSystemTime = 14;
 
 constexpr std::int64_t kKernelThreadFlag = 0x200000;
 
-// Empty if the process has gone, or is not ours to look into.
-std::string peek(const Path& file) {
-  std::array<char, 4096> buffer{};
-  const Fd fd(::open(file.c_str(), O_RDONLY | O_CLOEXEC));
-  const ssize_t size = fd ? ::read(fd.get(), buffer.data(), buffer.size()) : 0;
-  return {buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
-}
-
 std::optional<std::int64_t> bytes_named(const Path& file, std::string_view name) {
   const std::string text = peek(file);
   const auto words = split(text, " \t\n");
@@ -41,10 +32,17 @@ std::optional<std::int64_t> bytes_named(const Path& file, std::string_view name)
   return parse_integer(found[1]).value_or(0) * 1024;
 }
 
-// The first counts a page that forks share only once, but takes the right to trace.
+// The first counts a page that forks share only once, but takes the right to trace. gVisor has
+// only the last.
 std::int64_t memory_of(const Path& process) {
-  const auto exact = bytes_named(process / "smaps_rollup", "Pss_Anon:");
-  return exact ? *exact : bytes_named(process / "status", "RssAnon:").value_or(0);
+  for (const auto& [file, name] :
+       {std::pair("smaps_rollup", "Pss_Anon:"), std::pair("status", "RssAnon:"),
+        std::pair("status", "VmRSS:")}) {
+    if (const auto bytes = bytes_named(process / file, name)) {
+      return *bytes;
+    }
+  }
+  return 0;
 }
 
 void add_process(const Path& process, wire::Usage& usage, std::int64_t& ticks) {

@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -15,6 +14,7 @@
 #include "guest/daemon/hello.h"
 #include "guest/daemon/jobs/jobs.h"
 #include "guest/daemon/jobs/registry.h"
+#include "guest/daemon/offspring.h"
 #include "guest/daemon/port.h"
 #include "guest/daemon/snapshots.h"
 #include "guest/daemon/usage.h"
@@ -52,7 +52,7 @@ bool exchange_proofs(const Fd& socket, const Board& board) {
 class Worker {
  public:
   explicit Worker(const Post& post) : post_(post) {
-    check(::prctl(PR_SET_CHILD_SUBREAPER, 1), "become a subreaper");
+    claim_offspring();
     for (const Fd* listener :
          {&post.guest->listener, &post.guest->vsock_listener, &post.guest->arrivals}) {
       // Exclusive, so that a stream wakes one worker and not all.

@@ -8,12 +8,12 @@
 #include <algorithm>
 #include <set>
 
-#include "cloche/process.h"
 #include "guest/daemon/account.h"
 #include "guest/daemon/jobs/jobs.h"
 #include "guest/daemon/jobs/shell_script.h"
 #include "guest/daemon/jobs/supervisor.h"
 #include "guest/daemon/launch.h"
+#include "guest/daemon/offspring.h"
 
 namespace cloche::guest {
 namespace {
@@ -138,7 +138,7 @@ class SessionSupervisor : public Supervisor {
     const Fd script = make_file(shell_script::kCommandFile, S_IFREG, O_WRONLY);
     write_blocking(script.get(), client.request.run().script() + "\n");
 
-    std::vector<pid_t> running = family_of(::getpid());
+    std::vector<pid_t> running = offspring_from(::getpid());
     Command command{.client = &client,
                     .stopwatch = Stopwatch(guest()),
                     .bystanders = {running.begin(), running.end()},
@@ -211,12 +211,12 @@ class SessionSupervisor : public Supervisor {
   // were any others.
   bool kill_newcomers(pid_t parent) {
     bool found = false;
-    for (const pid_t pid : children_of(parent)) {
+    for (const pid_t pid : offspring_under(parent)) {
       if (pid == child().pid) {
         found |= kill_newcomers(pid);
       } else if (!command_->bystanders.contains(pid)) {
         found = true;
-        for (const pid_t member : family_of(pid)) {
+        for (const pid_t member : offspring_from(pid)) {
           ::kill(member, SIGKILL);
         }
       }

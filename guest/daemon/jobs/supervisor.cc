@@ -4,10 +4,10 @@
 
 #include <csignal>
 
-#include "cloche/process.h"
 #include "cloche/signals.h"
 #include "cloche/sockets.h"
 #include "guest/daemon/launch.h"
+#include "guest/daemon/offspring.h"
 
 namespace cloche::guest {
 namespace {
@@ -64,7 +64,7 @@ wire::Reply Supervisor::adopt(Child child, const wire::StartJob& request) {
   try {
     folder_.publish(job_);
   } catch (const Error&) {
-    kill_descendants();
+    kill_offspring();
     throw;
   }
 
@@ -87,7 +87,7 @@ void Supervisor::run() {
     wait();
     reap();
     if (deadline_ && Clock::now() >= *deadline_) {
-      kill_descendants();
+      kill_offspring();
       end(std::nullopt);
       reap();
     }
@@ -187,7 +187,7 @@ void Supervisor::signal(int number) {
 
 void Supervisor::kill() {
   reap();
-  kill_descendants();
+  kill_offspring();
   if (!job_.has_exit()) {
     end(W_EXITCODE(0, SIGKILL));
   }
@@ -209,7 +209,7 @@ void Supervisor::hang_up() {
   if (job_.kind() == wire::Job::TERMINAL) {
     // Closing the terminal has told its leader. A second signal can kill bash before it has told
     // its jobs.
-    for (const pid_t pid : family_of(::getpid())) {
+    for (const pid_t pid : offspring_from(::getpid())) {
       if (pid != child_.pid && ::getpgid(pid) == child_.pid) {
         ::kill(pid, SIGHUP);
       }

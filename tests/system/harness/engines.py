@@ -5,6 +5,7 @@ import os
 import shutil
 import socket
 import subprocess
+import tempfile
 
 import pytest
 
@@ -31,7 +32,11 @@ class Podman:
         self.socket = folder / "engine.sock"
         self.env = os.environ | {"CONTAINERS_CONF": str(folder / "containers.conf")}
         self.command = ["podman", "--cgroup-manager=cgroupfs", "--events-backend=none"]
-        self.command += [f"--{name}={folder / name}" for name in ("root", "runroot", "tmpdir")]
+
+        # Podman takes no long path for it.
+        self.runroot = tempfile.mkdtemp(prefix="cloche-podman-")
+        self.command += [f"--root={folder}/root", f"--tmpdir={folder}/tmp"]
+        self.command += [f"--runroot={self.runroot}"]
         self.command += [f"--runtime={shutil.which(runtime)}", *RUNTIME_OPTIONS[runtime]]
         self.process = None
 
@@ -46,6 +51,7 @@ class Podman:
         self.run("rm", "--all", "--force", "--time=0")
         self.run("rmi", "--all", "--force")
         subprocess.run(["umount", "--quiet", self.folder / "root/overlay"], check=False)
+        shutil.rmtree(self.runroot)
 
     def start(self):
         service = [*self.command, "system", "service", "--time=0", f"unix://{self.socket}"]

@@ -12,7 +12,7 @@ from harness.processes import Process, start
 from harness.waiting import eventually
 
 # The most that each backend's snapshots hold.
-MOST = {"namespace": "disk", "microvm": "memory"}
+MOST = {"namespace": "disk", "microvm": "memory", "container": "disk"}
 
 IDENTITY = ("host_name", "machine_id", "boot_id")
 
