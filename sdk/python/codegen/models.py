@@ -15,8 +15,8 @@ PYTHON_TOOLS = "api/tools/python.json"
 
 # The SDK takes these apart, and hands on only what they hold.
 ENVELOPES = {
-    *("Checkpoints", "Deleted", "ExecEvent", "Failure", "LanguageServers", "Listing"),
-    *("ProcessEvent", "Processes", "SandboxPage", "Templates", "Tools", "Volumes"),
+    *("Checkpoints", "Deleted", "ExecEvent", "Failure", "ImageList", "LanguageServers"),
+    *("Listing", "ProcessEvent", "Processes", "SandboxPage", "Templates", "Tools", "Volumes"),
 }
 
 # Callers write these, so they are dicts. Each is the same in a reply, and so can be sent back.

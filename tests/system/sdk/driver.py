@@ -19,6 +19,7 @@ A reply may leave out what is null, empty, false or 0. These operations differ:
 any with `label`        takes "labels": {name: value}
 createSandbox           also takes "idempotency_key"
 callTool                takes "name" and "arguments"
+pruneImages             ignores "unnamed", which an SDK always sends
 pushFolder, pullFolder  the SDK's folder copies; they also take "local", a folder of the host
 attachProcess           reads to the end, and its result has at least `outcome` and `exit_code`
 watchFiles              prints {"ready": true}, {"event": ...} for each of the request's "count"

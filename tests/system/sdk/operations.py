@@ -17,6 +17,7 @@ LISTS = {
     "listCheckpoints": "checkpoints",
     "listTemplates": "templates",
     "listVolumes": "volumes",
+    "listImages": "images",
     "listTools": "tools",
     "listProcesses": "processes",
     "listFiles": "entries",

@@ -36,6 +36,8 @@ STRINGS = {"mode": "0640", "signal": "HUP", "data": "AP8="}
 
 def sample(schema, name, numbers):
     """A value that is not the default, and differs from its neighbours."""
+    if "const" in schema:
+        return schema["const"]
     if "enum" in schema:
         return schema["enum"][-1]
 

@@ -306,6 +306,41 @@ class Volume:
     created_at: datetime
 
 
+ImageOrigin = Literal["named", "recipe", "pulled", "unnamed"]
+"""How an image got its name: from the operator, from a shipped recipe, or from a create that
+    pulled it."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ImageConfig:
+    """How an image wants its commands run."""
+
+    env: dict[str, str] = field(default_factory=dict)
+    workdir: str = "/work"
+    user: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ImageInfo:
+    """An image that has yet to be built has only its name and origin."""
+
+    name: str | None = None
+    origin: ImageOrigin
+    digest: str | None = None
+    size_bytes: int | None = None
+    """Of its EROFS file. Its tree takes about as much again."""
+    created_at: datetime | None = None
+    config: ImageConfig | None = None
+    reused: bool | None = None
+    """Only in the reply to a call that names one: the node had the image already."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PrunedImages:
+    digests: list[str] = field(default_factory=list)
+    freed_bytes: int = 0
+
+
 Outcome = Literal["exited", "signaled", "timed_out", "out_of_memory"]
 
 

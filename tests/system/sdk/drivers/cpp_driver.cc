@@ -134,6 +134,11 @@ void pull_tree(Call& c) {
   });
 }
 
+void load_image(Call& c) {
+  c.give(
+      c.client.load_image(c.arg("name"), [&c](const Sink& sink) { sink(c.input); }, c.arg("tag")));
+}
+
 Operations of_the_node() {
   using Text = std::optional<std::string>;
   return {
@@ -164,6 +169,18 @@ Operations of_the_node() {
       {"listVolumes", [](Call& c) { c.give(c.client.volumes()); }},
       {"getVolume", [](Call& c) { c.give(c.client.get_volume(c.arg("name"))); }},
       {"deleteVolume", [](Call& c) { c.client.remove_volume(c.arg("name")); }},
+  };
+}
+
+Operations of_images() {
+  return {
+      {"importImage", [](Call& c) { c.give(c.client.import_image(c.all<api::ImageImport>())); }},
+      {"loadImage", load_image},
+      {"createImage", [](Call& c) { c.give(c.box.create_image(c.all<api::ImageSpec>())); }},
+      {"listImages", [](Call& c) { c.give(c.client.images()); }},
+      {"getImage", [](Call& c) { c.give(c.client.get_image(c.arg("name"))); }},
+      {"deleteImage", [](Call& c) { c.client.remove_image(c.arg("name")); }},
+      {"pruneImages", [](Call& c) { c.give(c.client.prune_images()); }},
   };
 }
 
@@ -278,7 +295,7 @@ Object perform(const Operations& operations, const Client& client, const Object&
 
 void serve() {
   Operations operations;
-  for (const auto group : {of_the_node, of_a_sandbox, of_commands, of_files}) {
+  for (const auto group : {of_the_node, of_images, of_a_sandbox, of_commands, of_files}) {
     operations.merge(group());
   }
 

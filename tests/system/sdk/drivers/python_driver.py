@@ -40,6 +40,12 @@ METHODS = {
     "listVolumes": "client.volumes.list",
     "getVolume": "client.volumes.get",
     "deleteVolume": "client.volumes.delete",
+    "importImage": "client.images.import_",
+    "loadImage": "client.images.load",
+    "listImages": "client.images.list",
+    "getImage": "client.images.get",
+    "deleteImage": "client.images.delete",
+    "pruneImages": "client.images.prune",
     "createSandbox": "create",
     "getSandbox": "box.refresh",
     "deleteSandbox": "box.delete",
@@ -51,6 +57,7 @@ METHODS = {
     "getUsage": "box.usage",
     "createCheckpoint": "box.create_checkpoint",
     "createTemplate": "box.create_template",
+    "createImage": "box.create_image",
     "exec": "box.exec",
     "startProcess": "box.processes.start",
     "listProcesses": "box.processes.list",
@@ -100,7 +107,13 @@ METHODS = {
 }
 
 # The keyword that takes a request's "data".
-DATA = {"writeInput": "data", "writeFile": "data", "pushTree": "data", "execStream": "stdin"}
+DATA = {
+    "writeInput": "data",
+    "writeFile": "data",
+    "pushTree": "data",
+    "execStream": "stdin",
+    "loadImage": "archive",
+}
 
 KEYWORDS = {"argv": "command", "from": "from_", "Idempotency-Key": "idempotency_key"}
 
@@ -141,6 +154,7 @@ class Request:
         self.args = {KEYWORDS.get(key, key): value for key, value in fields.get("args", {}).items()}
         if fields["op"].startswith("list") and "limit" in self.args:
             self.args["page_size"] = self.args.pop("limit")
+        self.args.pop("unnamed", None)
         process_id = self.args.pop("process_id", None)
         if fields["op"] in DATA and "stdin" not in self.args:
             self.args[DATA[fields["op"]]] = self.data

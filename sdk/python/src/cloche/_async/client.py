@@ -8,6 +8,7 @@ from .._address import discover
 from .._attempts import DEFAULT_RETRIES, check_limits
 from ..models import Health, Info
 from . import runtime
+from .images import AsyncImages
 from .link import AsyncLink
 from .pool import AsyncPool
 from .stored import AsyncCheckpoints, AsyncSandboxes, AsyncTemplates, AsyncVolumes
@@ -84,6 +85,10 @@ class AsyncClient:
     @property
     def sandboxes(self) -> AsyncSandboxes:
         return AsyncSandboxes(self._link.under("/v1/sandboxes"))
+
+    @property
+    def images(self) -> AsyncImages:
+        return AsyncImages(self._link.under("/v1/images"))
 
     @property
     def checkpoints(self) -> AsyncCheckpoints:

@@ -17,6 +17,7 @@ from ..models import (
     Contents,
     Egress,
     Fork,
+    ImageInfo,
     Isolation,
     SandboxRecord,
     Usage,
@@ -257,6 +258,21 @@ class AsyncSandbox(AsyncHandle[SandboxRecord]):
     async def create_template(self, name: str, *, contents: Contents | None = None) -> Checkpoint:
         """Takes a snapshot that replaces any template of that name. The sandbox runs on."""
         return await self._link.post(Checkpoint, "/templates", {"name": name, "contents": contents})
+
+    async def create_image(
+        self,
+        name: str,
+        *,
+        env: Mapping[str, str] | None = None,
+        workdir: str | None = None,
+        user: str | None = None,
+    ) -> ImageInfo:
+        """Makes an image of its files, which replaces any of that name.
+
+        The keywords are laid over the config of the sandbox's own image.
+        """
+        body = {"name": name, "env": env, "workdir": workdir, "user": user}
+        return await self._link.post(ImageInfo, "/images", body)
 
     @opener
     async def fork(

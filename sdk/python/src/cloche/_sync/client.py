@@ -9,6 +9,7 @@ from .._address import discover
 from .._attempts import DEFAULT_RETRIES, check_limits
 from ..models import Health, Info
 from . import runtime
+from .images import Images
 from .link import Link
 from .pool import Pool
 from .stored import Checkpoints, Sandboxes, Templates, Volumes
@@ -85,6 +86,10 @@ class Client:
     @property
     def sandboxes(self) -> Sandboxes:
         return Sandboxes(self._link.under("/v1/sandboxes"))
+
+    @property
+    def images(self) -> Images:
+        return Images(self._link.under("/v1/images"))
 
     @property
     def checkpoints(self) -> Checkpoints:

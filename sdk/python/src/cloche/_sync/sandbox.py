@@ -18,6 +18,7 @@ from ..models import (
     Contents,
     Egress,
     Fork,
+    ImageInfo,
     Isolation,
     SandboxRecord,
     Usage,
@@ -258,6 +259,21 @@ class Sandbox(Handle[SandboxRecord]):
     def create_template(self, name: str, *, contents: Contents | None = None) -> Checkpoint:
         """Takes a snapshot that replaces any template of that name. The sandbox runs on."""
         return self._link.post(Checkpoint, "/templates", {"name": name, "contents": contents})
+
+    def create_image(
+        self,
+        name: str,
+        *,
+        env: Mapping[str, str] | None = None,
+        workdir: str | None = None,
+        user: str | None = None,
+    ) -> ImageInfo:
+        """Makes an image of its files, which replaces any of that name.
+
+        The keywords are laid over the config of the sandbox's own image.
+        """
+        body = {"name": name, "env": env, "workdir": workdir, "user": user}
+        return self._link.post(ImageInfo, "/images", body)
 
     @opener
     def fork(

@@ -11,7 +11,7 @@ import (
 
 // arguments are those that the SDK takes otherwise than in a type with the API's own JSON form.
 type arguments struct {
-	Name, Path, User, Local, Cwd, Mode, Signal, From, To string
+	Name, Path, User, Local, Cwd, Mode, Signal, From, To, Tag string
 
 	ProcessID      string `json:"process_id"`
 	SandboxID      string `json:"sandbox_id"`

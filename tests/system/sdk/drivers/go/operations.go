@@ -76,6 +76,21 @@ func perform(ctx context.Context, client *cloche.Client, r request) (reply, erro
 	case "deleteVolume":
 		return reply{}, client.DeleteVolume(ctx, args.Name)
 
+	case "importImage":
+		return result(client.ImportImage(ctx, as[cloche.ImageImport](r)))
+	case "loadImage":
+		return result(client.LoadImage(ctx, args.Name, data, cloche.LoadOptions{Tag: args.Tag}))
+	case "createImage":
+		return result(box.CreateImage(ctx, as[cloche.ImageSpec](r)))
+	case "listImages":
+		return result(client.ListImages(ctx))
+	case "getImage":
+		return result(client.GetImage(ctx, args.Name))
+	case "deleteImage":
+		return reply{}, client.DeleteImage(ctx, args.Name)
+	case "pruneImages":
+		return result(client.PruneImages(ctx))
+
 	case "exec":
 		return result(box.Exec(ctx, as[cloche.Command](r)))
 	case "execStream":
