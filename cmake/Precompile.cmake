@@ -9,6 +9,9 @@ file(CONFIGURE OUTPUT empty.cc CONTENT "")
 add_library(cloche-standard-headers OBJECT ${PROJECT_BINARY_DIR}/empty.cc)
 target_precompile_headers(cloche-standard-headers PRIVATE ${CLOCHE_STANDARD_HEADERS})
 
+# For code that is not hot. In a debug build it would not fit the precompiled header.
+set(CLOCHE_LESS_OPTIMISATION $<$<CONFIG:Release>:-O1>)
+
 # For a target that is never hot, and is slow to optimise. It cannot share what the others use.
 function(cloche_skip_optimisation target)
   target_compile_options(${target} PRIVATE -O0 -U_FORTIFY_SOURCE)

@@ -6,8 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <set>
-
+#include "guest/daemon/own_files.h"
 #include "guest/daemon/root.h"
 #include "libs/layers/layers.h"
 
@@ -53,30 +52,6 @@ void freeze(const Guest& guest, Board& board, bool with_layer) {
   }
 }
 
-// What is in the root but is not the sandbox's own files.
-layers::Exclusion furniture() {
-  std::set<std::string, std::less<>> paths;
-  for (const MountPoint& mount : mount_points()) {
-    paths.insert(mount.path.substr(1));
-  }
-  for (const Path& link : identity_links()) {
-    paths.insert(link.relative_path());
-  }
-  return [paths](std::string_view path) { return paths.contains(path); };
-}
-
-// Workers share the descriptor, and with it any offset.
-std::string read_index(const Fd& file) {
-  std::string index;
-  std::string piece(kChunkSize, '\0');
-  while (const ssize_t size =
-             check(::pread(file.get(), piece.data(), piece.size(), std::ssize(index)),
-                   "read the image's index")) {
-    index.append(piece, 0, size);
-  }
-  return index;
-}
-
 wire::Reply transferred() {
   wire::Reply reply;
   reply.mutable_transferred();
@@ -116,7 +91,7 @@ wire::Reply send_layer(const wire::Layer& layer, HostStream& stream, const Guest
   if (layer.whole_root()) {
     layers::pack_layer("/", sink, {.excludes = furniture()});
   } else if (layer.path().empty() && guest.image_index) {
-    layers::Baseline baseline(read_index(guest.image_index), guest.unchanged_before);
+    layers::Baseline baseline = baseline_of(guest);
     layers::pack_layer("/", sink, {.excludes = furniture(), .baseline = &baseline});
   } else {
     layers::pack_layer(layer.path().empty() ? path_of(guest.layer.get()) : layer.path(), sink);

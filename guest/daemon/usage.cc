@@ -7,6 +7,7 @@
 
 #include "cloche/error.h"
 #include "cloche/files.h"
+#include "guest/daemon/own_files.h"
 #include "guest/daemon/peek.h"
 
 namespace cloche::guest {
@@ -78,7 +79,7 @@ Space space_at(const char* path) {
 
 }  // namespace
 
-wire::Reply measure_usage() {
+wire::Reply measure_usage(const Guest& guest) {
   wire::Reply reply;
   wire::Usage& usage = *reply.mutable_usage();
   usage.set_memory_bytes(space_at("/dev/shm").used);
@@ -92,7 +93,7 @@ wire::Reply measure_usage() {
   usage.set_cpu_ms(ticks * 1000 / ::sysconf(_SC_CLK_TCK));
 
   const Space disk = space_at("/");
-  usage.set_disk_bytes(disk.used);
+  usage.set_disk_bytes(guest.image_index ? bytes_written(guest) : disk.used);
   usage.set_disk_free_bytes(disk.free);
   return reply;
 }

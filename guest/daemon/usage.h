@@ -2,9 +2,10 @@
 #pragma once
 
 #include "api/guest.pb.h"
+#include "guest/daemon/guest.h"
 
 namespace cloche::guest {
 
-wire::Reply measure_usage();
+wire::Reply measure_usage(const Guest& guest);
 
 }  // namespace cloche::guest

@@ -148,7 +148,7 @@ class Worker {
       case wire::Request::kNameOf:
         return tell_name(request.name_of(), post_.board->names);
       case wire::Request::kGetUsage:
-        return measure_usage();
+        return measure_usage(*post_.guest);
       case wire::Request::kPause:
         return pause(request.pause(), stream, *post_.guest, *post_.board);
       case wire::Request::kResume:

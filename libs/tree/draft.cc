@@ -39,6 +39,16 @@ Path follow_links(Path path) {
   return fs::absolute(path);
 }
 
+// A file that is a mount of its own, as a container's /etc/hosts is, cannot be replaced.
+void overwrite(const Path& target, const Path& content) {
+  const Fd source = open_file(content, O_RDONLY);
+  const Fd file = open_file(target, O_WRONLY | O_TRUNC);
+  std::string buffer(kChunkSize, '\0');
+  while (const std::size_t size = read_blocking(source.get(), buffer)) {
+    write_to_file(file.get(), {buffer.data(), size}, target.native());
+  }
+}
+
 }  // namespace
 
 Draft::Draft(Path folder, std::string_view prefix) {
@@ -79,7 +89,15 @@ void FileDraft::commit(std::optional<mode_t> mode) {
   if (mode) {
     check(::fchmod(file_.get(), *mode), "write ", quote(target_.native()));
   }
-  draft_.move_to(target_);
+
+  try {
+    draft_.move_to(target_);
+  } catch (const Error& error) {
+    if (error.os_error() != EBUSY) {
+      throw;
+    }
+    overwrite(target_, draft_.path());
+  }
 }
 
 void write_to_file(int file, std::string_view bytes, std::string_view shown) {

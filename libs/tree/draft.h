@@ -31,7 +31,7 @@ class Draft {
 };
 
 // A file that replaces `target` at one stroke, keeping its mode and, if we may, its owner. It
-// writes through a symbolic link.
+// writes through a symbolic link, and copies into a file that is a mount point.
 class FileDraft {
  public:
   explicit FileDraft(const Path& target);

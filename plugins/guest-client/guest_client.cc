@@ -36,8 +36,7 @@ Task<wire::Welcome> expect_welcome(api::Channel channel, wire::Request request) 
   static bool warned = false;
   if (reply.welcome().cannot_redirect() && !std::exchange(warned, true)) {
     log(CLOCHE_LOG_WARNING, "a sandbox's kernel has no nft_tproxy, so programs that ignore the ",
-        "proxy variables have no egress; unless it is gVisor's, run `modprobe nft_tproxy` on the "
-        "host");
+        "proxy variables have no egress; on the host, run `modprobe nft_tproxy`");
   }
   co_return reply.welcome();
 }

@@ -17,4 +17,4 @@ set_target_properties(cloche PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINAR
 add_dependencies(cloche-runtime cloche)
 
 # None of it is hot, and a first run waits for the compiler.
-target_compile_options(cloche PRIVATE -O1)
+target_compile_options(cloche PRIVATE ${CLOCHE_LESS_OPTIMISATION})

@@ -5,7 +5,7 @@ add_library(cloche-http-routes STATIC
 target_link_libraries(cloche-http-routes PUBLIC cloche-crypto cloche-http-server)
 
 # Nearly all of it is set up once, and takes long to optimise.
-set_source_files_properties(routes.cc stored.cc PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(routes.cc stored.cc PROPERTIES COMPILE_OPTIONS ${CLOCHE_LESS_OPTIMISATION})
 
 cloche_add_plugin(http
   SOURCES http.cc preview.cc router.cc
