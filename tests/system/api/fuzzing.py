@@ -10,6 +10,7 @@ import shlex
 from pathlib import Path
 
 import schemathesis
+from harness import oci
 from harness.api import Api
 from harness.archives import file, pack
 
@@ -28,6 +29,7 @@ NEW_NAMES = {
     "checkpoints": lambda box: box.checkpoint()["id"],
     "templates": lambda box: box.promote(box.id)["name"],
     "volumes": lambda box: API.create_volume(box.id)["name"],
+    "images": lambda box: oci.load(API, box.id, oci.marked("staged"))["name"],
 }
 
 MOST_CHILDREN = 2
@@ -38,6 +40,10 @@ SOUND = {
     "forkSandbox": ({}, {}),
     "createTemplate": ({}, {"name": "new"}),
     "createVolume": ({}, {"name": "new", "size_mb": 16}),
+    "importImage": ({}, {"source": oci.marked("default").digest, "name": "new"}),
+    "loadImage": ({}, oci.archive(oci.marked("loaded"))),
+    "createImage": ({}, {"name": "new"}),
+    "pruneImages": ({"unnamed": "true"}, None),
     "setEgress": ({}, {"allow": [{"host": "example.test"}]}),
     "exec": ({}, PROGRAM),
     "execStream": ({}, b'{"argv": ["echo"]}\n'),
@@ -99,7 +105,10 @@ class Stage:
 
 
 def tame(body):
-    """Commands only print, remotes are folders in the sandbox, forks are few, and no VM boots."""
+    """Commands only print, remotes are folders in the sandbox, forks are few, and no VM boots.
+
+    Images are asked of a container engine, of which the node has none, and never of a registry.
+    """
     if isinstance(body.get("argv"), list) and body["argv"]:
         body["argv"] = ["echo", *body["argv"]]
     if isinstance(body.get("command"), str):
@@ -107,6 +116,8 @@ def tame(body):
     for name in ("url", "remote"):
         if isinstance(body.get(name), str):
             body[name] = f"/tmp/{body[name]}"
+    if isinstance(body.get("source"), str):
+        body["source"] = f"docker-daemon:{body['source']}"
 
     if isinstance(body.get("count"), int | float) and MOST_CHILDREN < body["count"] <= 256:
         body["count"] = MOST_CHILDREN

@@ -3,10 +3,13 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 import schemathesis
-from harness.machines import plain_node
+from harness import oci
+from harness.machines import plain_config, plain_node
+from harness.node import Node
 from harness.site import REPO
 from harness.waiting import PATIENCE
 
@@ -46,9 +49,13 @@ def document(node):
     return node.api.request("GET", "/openapi.json").ok()
 
 
-def operation_ids(document):
+def operations(document):
     items = document["paths"].values()
-    return [item[verb]["operationId"] for item in items for verb in item if verb != "parameters"]
+    return [item[verb] for item in items for verb in item if verb != "parameters"]
+
+
+def operation_ids(document):
+    return [one["operationId"] for one in operations(document)]
 
 
 def references(value):
@@ -78,24 +85,50 @@ def test_the_document_holds_all_that_it_refers_to(document):
     assert set(references(document)) <= held
 
 
-def test_generated_requests_get_only_the_replies_described(site, home, document):
-    (home / "schemathesis.toml").write_text(SETTINGS)
-    replies = home / "replies"
+def fuzz(node, *selection):
+    """Returns the operations that succeeded. Only their replies' schemas were put to the test."""
+    (node.home / "schemathesis.toml").write_text(SETTINGS)
+    replies = node.home / "replies"
 
-    with plain_node(site, home) as node:
-        command = [sys.executable, "-m", "schemathesis.cli", "run", f"{node.api.url}/openapi.json"]
-        command += [f"--exclude-operation-id={name}" for name in sorted(ENDLESS)]
-        env = {
-            "PYTHONPATH": REPO / "tests/system",
-            "PYTHONHASHSEED": "0",
-            "NO_PROXY": "*",
-            "REPLIES": replies,
-            **node.client_env(),
-        }
-        run = subprocess.run(command, cwd=home, env=os.environ | env, timeout=PATIENCE)
-        assert run.returncode == 0, node.log()
+    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{node.api.url}/openapi.json"]
+    env = {
+        "PYTHONPATH": REPO / "tests/system",
+        "PYTHONHASHSEED": "0",
+        "NO_PROXY": "*",
+        "REPLIES": replies,
+        **node.client_env(),
+    }
+    command += selection
+    run = subprocess.run(command, cwd=node.home, env=os.environ | env, timeout=PATIENCE)
+    assert run.returncode == 0, node.log()
 
-    # Or else the schemas of their replies were never put to the test.
     outcomes = [line.split() for line in replies.read_text().splitlines()]
-    succeeded = {operation for operation, status in outcomes if status.startswith("2")}
-    assert succeeded >= set(operation_ids(document)) - ENDLESS - REFUSED - {"getOpenApi"}
+    return {operation for operation, status in outcomes if status.startswith("2")}
+
+
+def image_operations(document):
+    return {one["operationId"] for one in operations(document) if "images" in one["tags"]}
+
+
+def test_generated_requests_get_only_the_replies_described(site, home, document):
+    left_out = ENDLESS | image_operations(document)
+    with plain_node(site, home) as node:
+        succeeded = fuzz(node, *(f"--exclude-operation-id={name}" for name in sorted(left_out)))
+    assert succeeded >= set(operation_ids(document)) - left_out - REFUSED - {"getOpenApi"}
+
+
+def test_generated_requests_about_images_get_only_the_replies_described(site, home, document):
+    """They replace and remove images, so this node shares its cache with no other."""
+    # Should one slip past the hooks, it still reaches no registry.
+    tripwire = home / "bin/skopeo"
+    tripwire.parent.mkdir()
+    tripwire.write_text('#!/bin/sh\necho "$@" >>"$0.calls"; exit 1\n')
+    tripwire.chmod(0o755)
+
+    config = plain_config()
+    config["defaults"]["image"] = "default"
+    env = {"PATH": f"{tripwire.parent}:{os.environ['PATH']}"}
+    with Node(replace(site, cache=home / "cache"), home, config, env) as node:
+        oci.load(node.api, "default", oci.marked("default"))
+        assert fuzz(node, "--include-tag=images") == image_operations(document)
+    assert not tripwire.with_suffix(".calls").exists()
