@@ -4,11 +4,11 @@ A layer is a tar archive from harness.archives. A bundle is a dict of file names
 a test may damage before it gives it to `as_tar` or `as_folder`.
 """
 
+import ctypes
 import functools
 import gzip
 import hashlib
 import json
-import subprocess
 import tarfile
 from pathlib import Path
 from urllib.parse import quote, urlencode
@@ -21,7 +21,12 @@ APPLETS = "sh cat chmod chown echo env find id ln ls mkdir readlink rm sleep sta
 
 
 def zstd(data):
-    return subprocess.run(["zstd", "-qc1"], input=data, capture_output=True, check=True).stdout
+    """Python has no module for it, but the product's libarchive brings the library."""
+    packed = ctypes.create_string_buffer(2 * len(data) + 1024)
+    room, length = ctypes.c_size_t(len(packed)), ctypes.c_size_t(len(data))
+    size = ctypes.CDLL("libzstd.so.1").ZSTD_compress(packed, room, data, length, 1)
+    assert size > 0
+    return packed.raw[:size]
 
 
 COMPRESSORS = {"gzip": lambda data: gzip.compress(data, 1, mtime=0), "zstd": zstd, "plain": bytes}
