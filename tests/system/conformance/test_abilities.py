@@ -32,6 +32,11 @@ def test_an_explicit_limit_is_given_or_refused(node, abilities, limit, value):
             assert box.record[limit] == value
 
 
+@pytest.mark.backend("container")
+def test_a_size_for_a_disk_that_has_no_bound_is_refused(node):
+    assert "disk_mb" in node.api.try_create(disk_mb=64).refused(422, "unsupported")
+
+
 def test_another_user_is_given_or_refused(box, abilities):
     if abilities["users"]:
         assert box.output("id -un", user="nobody") == "nobody\n"

@@ -130,6 +130,7 @@ def test_a_push_across_file_systems_is_whole_or_nothing(box):
     assert arrived == [reply.status == 200] * 2, reply.body
 
 
+@pytest.mark.usefixtures("bounded_disk")
 def test_a_push_that_fills_the_disk_says_so_and_frees_it(node, abilities):
     shape = {name: size for name, size in SMALL.items() if name not in abilities["unenforced"]}
     with node.api.create(**shape) as small:

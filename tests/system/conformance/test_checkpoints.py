@@ -19,7 +19,7 @@ echo start >holes; echo end | dd of=holes bs=1M seek=700 status=none; truncate -
 touch -d @1000000000 plain empty
 rm /etc/issue; rm -r /etc/skel /etc/apt; mkdir /etc/apt; echo e >/etc/apt/only
 rm /etc/debian_version; mkdir /etc/debian_version; chmod 600 /etc/profile; mv /etc/shells /etc/moved
-python3 -Sc 'import os; os.setxattr("plain", "user.note", b"\0\xff")'
+python3 -Sc 'import os; os.setxattr("plain", "user.note", b"\0\xff")' || true
 """
 OWNERS = "cd tree; chown 1000:1234 plain empty; chown -h 65534:7 dangling"
 
@@ -30,7 +30,7 @@ find . /opt/new ! -type d -printf '%p %M %U:%G %n %s %Ts %l\n' -o -printf '%p %M
   cat -v | LC_ALL=C sort
 find /etc/{apt,skel,issue,debian_version,profile,shells,moved} -printf '%p %M\n' 2>&1
 cat plain closed/secret /etc/moved; head -c5 holes; dd if=holes skip=1433600 count=1 status=none
-python3 -Sc 'import os; print(os.getxattr("plain", "user.note"))'
+python3 -Sc 'import os; print(os.getxattr("plain", "user.note"))' 2>&1 || true
 """
 
 
@@ -57,6 +57,12 @@ def test_branches_start_from_that_moment_and_need_neither_it_nor_the_parent(node
     assert second.fork()[0].output("cat log") == "early\n"
 
 
+# The next test does without one where it must, so that it still checks all the rest.
+def test_a_file_can_have_an_extended_attribute(box):
+    script = "import os; os.setxattr('.', 'user.a', b'b'); print(os.getxattr('.', 'user.a'))"
+    assert box.output(["python3", "-Sc", script]) == "b'b'\n"
+
+
 def test_a_disk_snapshot_keeps_every_detail_and_no_process(node, box, abilities):
     box.output(["bash", "-ec", ODDITIES])
     if abilities["users"]:
@@ -76,7 +82,7 @@ def test_a_disk_snapshot_keeps_every_detail_and_no_process(node, box, abilities)
     assert (count_processes(box, "sleep"), count_processes(branch, "sleep")) == (1, 0)
 
 
-@pytest.mark.backend("namespace")
+@pytest.mark.backend("namespace", "container")
 def test_deletions_from_the_image_last_through_generations(box):
     box.output("rm -r /etc/issue /etc/apt /etc/skel; mkdir /etc/apt")
     (child,) = box.fork()

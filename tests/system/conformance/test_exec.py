@@ -64,9 +64,11 @@ def test_a_signal_is_told_apart_from_the_same_exit_code(box):
 
 
 def test_a_command_starts_with_no_signal_blocked_or_ignored(box):
-    masks = box.output(["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"]).split()[1::2]
-    libcs_own = 0b11 << 31  # posix_spawn leaves these two ignored, and no program can use them.
-    assert [int(mask, 16) & ~libcs_own for mask in masks] == [0, 0]
+    def unusual(*changes):
+        return box.exec(["env", *changes, "--list-signal-handling", "true"])["stderr"]
+
+    assert unusual() == ""
+    assert len(unusual("--block-signal=INT", "--ignore-signal=PIPE").splitlines()) == 2
 
 
 def test_commands_run_at_the_same_time_and_keep_their_output_apart(box):

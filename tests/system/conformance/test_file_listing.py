@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+import pytest
 from harness.archives import plant
 from harness.emptied_box import *  # noqa: F403
 
@@ -48,10 +49,11 @@ def test_stat_tells_each_type_and_follows_a_link_on_request(box):
     assert "/work/dangling" in reply.refused(404, "not_found")
 
 
-def test_a_time_before_1970_is_described(box):
-    box.output("touch -d @-86400.5 file")
+@pytest.mark.parametrize("time", [-86400, -86400.5], ids=["whole", "fraction"])
+def test_a_time_before_1970_is_described(box, time):
+    box.output(f"touch -d @{time} file")
     modified = box.query("files/stat", path="file").ok()["modified_at"]
-    assert datetime.fromisoformat(modified).timestamp() == -86400.5
+    assert datetime.fromisoformat(modified).timestamp() == time
 
 
 def test_a_listing_is_by_name_and_describes_entries_as_stat_does(box):

@@ -20,20 +20,23 @@ def test_a_file_arrives_and_comes_back_unchanged(box):
         assert hashlib.sha256(box.get("/work/data").body).hexdigest() == digest
 
 
-def test_a_gibibyte_passes_while_the_nodes_memory_stays_flat(node, box):
+def test_a_huge_file_passes_while_the_nodes_memory_stays_flat(node, box, target):
     if box.record["disk_mb"] < 2048:
         pytest.skip("this target's disk is too small")
+
+    # An engine's streams are slow, and this is still far more than the node may hold.
+    megabytes = 64 if target.runtime else 1024
     sent = hashlib.sha256()
 
     def pieces():
         block = random.randbytes(MIB - 8)
-        for number in range(1024):
+        for number in range(megabytes):
             piece = number.to_bytes(8) + block
             sent.update(piece)
             yield piece
 
     memory = MemoryWatch(node)
-    assert box.put("/work/big", pieces()).ok() == {"size": 1024 * MIB}
+    assert box.put("/work/big", pieces()).ok() == {"size": megabytes * MIB}
     with OpenRequest(box.api, "GET", box.file_route("/work/big")) as download:
         download.end_body()
         download.response.begin()

@@ -29,8 +29,8 @@ def test_a_running_counter_goes_on_after_a_wake(node, box):
     assert (own.state(), own.output("cat note")) == ("running", "unsynced\n")
 
 
-@pytest.mark.backend("namespace")
-def test_what_needs_memory_is_refused_and_the_sandbox_runs_on(node, box):
+@pytest.mark.backend("namespace", "container")
+def test_what_needs_memory_is_refused_and_the_sandbox_runs_on(node, box, target):
     replies = [
         box.post("hibernate"),
         box.post("fork", contents="memory"),
@@ -39,7 +39,7 @@ def test_what_needs_memory_is_refused_and_the_sandbox_runs_on(node, box):
         node.api.try_create(hibernate_after_seconds=60),
     ]
     for reply in replies:
-        assert "namespace" in reply.refused(422, "unsupported")
+        assert target.backend in reply.refused(422, "unsupported")
 
     assert box.output("echo here") == "here\n"
     assert [record["id"] for record in node.api.all("sandboxes")] == [box.id]

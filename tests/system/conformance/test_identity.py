@@ -1,15 +1,26 @@
 """Each sandbox is a machine of its own, even when many come from one snapshot."""
 
+import functools
 import time
 from contextlib import ExitStack
 
 import pytest
 from harness.waiting import eventually
 
-FINGERPRINT = (
-    "cat /etc/hostname /etc/machine-id /proc/sys/kernel/random/boot_id;"
-    "od -An -N16 -tx8 /dev/urandom"
-)
+MARKS = {
+    "host_name": "cat /etc/hostname",
+    "machine_id": "cat /etc/machine-id",
+    "boot_id": "cat /proc/sys/kernel/random/boot_id",
+    "entropy": "od -An -N16 -tx8 /dev/urandom",
+}
+
+
+@functools.cache
+def marks_of_three(node):
+    line = "; ".join(f"echo $({command})" for command in MARKS.values())
+    with ExitStack() as stack:
+        boxes = [stack.enter_context(node.api.create()) for _ in range(3)]
+        return [dict(zip(MARKS, box.output(line).splitlines(), strict=True)) for box in boxes]
 
 
 def test_the_host_name_is_the_id_and_resolves(box):
@@ -18,11 +29,9 @@ def test_the_host_name_is_the_id_and_resolves(box):
 
 
 @pytest.mark.core
-def test_three_sandboxes_share_no_identity_and_no_randomness(node):
-    with ExitStack() as stack:
-        boxes = [stack.enter_context(node.api.create()) for _ in range(3)]
-        fingerprints = [box.output(FINGERPRINT).splitlines() for box in boxes]
-    assert [len(set(values)) for values in zip(*fingerprints, strict=True)] == [3, 3, 3, 3]
+@pytest.mark.parametrize("mark", MARKS)
+def test_three_sandboxes_share_no_identity_and_no_randomness(node, mark):
+    assert len({marks[mark] for marks in marks_of_three(node)} - {""}) == 3
 
 
 @pytest.mark.core

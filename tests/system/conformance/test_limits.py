@@ -11,6 +11,9 @@ MEMORY_MB = SMALL["memory_mb"]
 DISK_MB = SMALL["disk_mb"]
 MAX_PROCESSES = 1024
 
+# Its users are the host's, whose processes the kernel counts together, so only the cgroup holds it.
+MAX_PROCESSES_UNDER_RUNC = 1536
+
 FORK_UNTIL_REFUSED = """
 while (defined(my $child = fork)) { $child or sleep, exit; $count++ }
 syswrite STDOUT, join " ", $$, $count, $! + 0;
@@ -28,14 +31,14 @@ def allocate(megabytes):
 
 @pytest.fixture
 def enforced(abilities):
-    if abilities["unenforced"]:
+    if "memory_mb" in abilities["unenforced"]:
         pytest.skip("this target has no cgroups; test_abilities checks that it says so")
 
 
 @pytest.fixture
 def small(node, abilities):
-    memory = {} if abilities["unenforced"] else {"memory_mb": MEMORY_MB}
-    with node.api.create(disk_mb=DISK_MB, **memory) as sandbox:
+    shape = {name: size for name, size in SMALL.items() if name not in abilities["unenforced"]}
+    with node.api.create(**shape) as sandbox:
         yield sandbox
 
 
@@ -64,10 +67,11 @@ def test_a_growing_hog_under_a_shell_is_reported_and_smaller_processes_live(smal
 
 
 @pytest.mark.usefixtures("enforced")
-def test_forks_are_refused_at_the_limit_and_a_command_can_still_clear_up(box):
+def test_forks_are_refused_at_the_limit_and_a_command_can_still_clear_up(box, target):
+    most = MAX_PROCESSES_UNDER_RUNC if target.runtime == "runc" else MAX_PROCESSES
     group, count, error = map(int, box.output(["perl", "-e", FORK_UNTIL_REFUSED]).split())
     assert error == errno.EAGAIN
-    assert MAX_PROCESSES - 16 < count < MAX_PROCESSES
+    assert most - 16 < count < most
 
     box.output(f"kill -9 -{group}")
     eventually(lambda: count_processes(box, "perl") == 0)
@@ -101,6 +105,7 @@ def test_without_cgroups_each_process_is_still_held_to_the_memory(box, abilities
     assert "Cannot allocate memory" in reserve(box.record["memory_mb"] * 2)
 
 
+@pytest.mark.usefixtures("bounded_disk")
 def test_a_full_disk_is_reported_and_can_be_emptied(small):
     result = small.exec(f"head -c {2 * DISK_MB}M /dev/zero >filler")
     assert "No space left on device" in result["stderr"]
@@ -108,6 +113,7 @@ def test_a_full_disk_is_reported_and_can_be_emptied(small):
     assert small.output("rm filler; echo room >file; cat file") == "room\n"
 
 
+@pytest.mark.usefixtures("bounded_disk")
 def test_an_upload_that_does_not_fit_is_refused_and_leaves_nothing(small):
     small.output(f"head -c {2 * DISK_MB}M /dev/zero >filler; truncate -s -64K filler")
     assert "No space left" in small.put("/work/more", bytes(MIB)).refused(413, "too_large")

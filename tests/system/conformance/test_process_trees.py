@@ -100,10 +100,10 @@ def test_deleting_a_sandbox_answers_the_command_that_is_running(box):
         assert running.result().status in (404, 410), running.result().body
 
 
-@pytest.mark.backend("namespace")
+@pytest.mark.backend("namespace", "container")
 def test_deleting_a_sandbox_leaves_no_process_on_the_host(node, box):
     box.output("setsid sleep 3000 &")
-    processes = jailed_processes(node.process)
+    processes = node.engine.processes_of(box)[1:] if node.engine else jailed_processes(node.process)
     node.api.request("DELETE", box.path).ok(204)
     assert processes
     assert not any(map(is_alive, processes))

@@ -22,7 +22,7 @@ def test_a_fresh_sandbox_uses_next_to_nothing_whatever_its_neighbour_does(node, 
     assert used["processes"] == 0
     assert used["memory_bytes"] < MIB
     assert used["disk_bytes"] < 16 * MIB
-    assert 0 < used["disk_free_bytes"] <= box.record["disk_mb"] * MIB
+    assert used["disk_free_bytes"] > 0
 
 
 def test_memory_and_processes_are_counted_while_they_last(box):
@@ -51,12 +51,21 @@ def test_cpu_time_is_counted_while_a_process_runs_and_after_it_has_gone(box):
     assert 0.25 < usage(box)["cpu_seconds"] - during < 3
 
 
+# A disk with no bound has the host's free space, which others change.
+@pytest.mark.usefixtures("bounded_disk")
+def test_what_is_free_is_what_is_left_of_the_disk(box):
+    before = usage(box)["disk_free_bytes"]
+    assert before <= box.record["disk_mb"] * MIB
+
+    box.output("head -c 16M /dev/zero >file; sync file")
+    assert 16 * MIB <= before - usage(box)["disk_free_bytes"] < 18 * MIB
+
+
 def test_the_disk_fills_and_empties(box):
     before = usage(box)
     box.output("head -c 16M /dev/zero >file; sync file")
     during = usage(box)
     assert 16 * MIB <= during["disk_bytes"] - before["disk_bytes"] < 18 * MIB
-    assert 16 * MIB <= before["disk_free_bytes"] - during["disk_free_bytes"] < 18 * MIB
 
     box.output("rm file; sync -f .")
     assert usage(box)["disk_bytes"] - before["disk_bytes"] < 2 * MIB

@@ -2,9 +2,10 @@
 
 import pytest
 
+from harness.gaps import known_gap
 from harness.targets import TARGETS
 
-__all__ = ["abilities", "box", "node", "pytest_generate_tests"]
+__all__ = ["abilities", "bounded_disk", "box", "known_gap", "node", "pytest_generate_tests"]
 
 
 def applies(test, target):
@@ -12,7 +13,7 @@ def applies(test, target):
         return target.name in names.args
 
     backend = test.get_closest_marker("backend")
-    if backend and backend.args != (target.backend,):
+    if backend and target.backend not in backend.args:
         return False
     is_core = test.get_closest_marker("core") is not None
     return target.share == "all" or (target.share == "core" and is_core)
@@ -37,6 +38,12 @@ def abilities(node, target):
     """What the node says of the target's backend."""
     (backend,) = (one for one in node.api.info()["backends"] if one["name"] == target.backend)
     return {"unenforced": [], **backend, **backend["capabilities"]}
+
+
+@pytest.fixture
+def bounded_disk(abilities):
+    if "disk_mb" in abilities["unenforced"]:
+        pytest.skip("this target cannot bound a disk; test_abilities checks that it says so")
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ import tempfile
 
 import pytest
 
+from harness.host import descendants
 from harness.waiting import PATIENCE, eventually
 
 # Podman's own are above what some hosts allow.
@@ -55,8 +56,12 @@ class Podman:
 
     def start(self):
         service = [*self.command, "system", "service", "--time=0", f"unix://{self.socket}"]
+
+        # When a container runs out of memory, its monitor leaves a file in the working directory.
         with (self.folder / "log").open("ab") as log:
-            self.process = subprocess.Popen(service, env=self.env, stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                service, env=self.env, cwd=self.folder, stdout=log, stderr=log
+            )
         eventually(self.listens)
 
     def stop(self):
@@ -76,3 +81,15 @@ class Podman:
 
     def containers(self):
         return json.loads(self.run("ps", "--all", "--format=json"))
+
+    def inspect(self, sandbox):
+        (record,) = json.loads(self.run("inspect", *self.ids_of(sandbox)))
+        return record
+
+    def ids_of(self, sandbox):
+        return self.run("ps", "-aq", f"--filter=label=cloche.sandbox={sandbox.id}").split()
+
+    def processes_of(self, sandbox):
+        """Host pids: the container's monitor, and all below it."""
+        monitor = self.inspect(sandbox)["State"]["ConmonPid"]
+        return [monitor, *descendants(monitor)]

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+BACKENDS = ("container", "microvm", "namespace")
+
 
 def read_proc(pid, name):
     """Empty if the process has gone."""
@@ -29,7 +31,20 @@ def descendants(pid):
     return found
 
 
+def cgroup_of(pid, controller):
+    """The folder, in the v1 hierarchy of the controller or else in v2."""
+    memberships = [line.split(":", 2) for line in read_proc(pid, "cgroup").splitlines()]
+    paths = {name: path for _, names, path in memberships for name in names.split(",")}
+    hierarchy = controller if controller in paths else ""
+    return Path(f"/sys/fs/cgroup/{hierarchy}{paths[hierarchy]}")
+
+
+def cgroup_limit(pid, controller, *files):
+    paths = (cgroup_of(pid, controller) / name for name in files)
+    return int(next(filter(Path.exists, paths)).read_text().split()[0])
+
+
 def jail_folders(data_dir):
     """One for each machine, whether claimed, warm or spare."""
     folders = data_dir.glob("**/plugins/*/*/")
-    return sorted(one for one in folders if one.parent.name in ("microvm", "namespace"))
+    return sorted(one for one in folders if one.parent.name in BACKENDS)

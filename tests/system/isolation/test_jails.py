@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 from harness import users
-from harness.host import read_proc, status
+from harness.host import cgroup_limit, cgroup_of, read_proc, status
 from harness.probes import MIB, count_processes, jailed_processes
 from harness.waiting import eventually
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.backend("namespace", "microvm")]
 
 NAMESPACES = ("user", "mnt", "pid", "net", "ipc", "uts", "cgroup")
 SECCOMP_FILTER = "2"
@@ -50,19 +50,6 @@ def namespace_of(pid, kind):
 
 def id_map(pid, kind):
     return [tuple(map(int, line.split())) for line in read_proc(pid, f"{kind}_map").splitlines()]
-
-
-def cgroup_of(pid, controller):
-    """The folder, in the v1 hierarchy of the controller or else in v2."""
-    memberships = [line.split(":", 2) for line in read_proc(pid, "cgroup").splitlines()]
-    paths = {name: path for _, names, path in memberships for name in names.split(",")}
-    hierarchy = controller if controller in paths else ""
-    return Path(f"/sys/fs/cgroup/{hierarchy}{paths[hierarchy]}")
-
-
-def limit_of(pid, controller, *files):
-    paths = (cgroup_of(pid, controller) / name for name in files)
-    return int(next(filter(Path.exists, paths)).read_text().split()[0])
 
 
 def test_every_thread_is_filtered_and_can_gain_no_privilege(inmates, target):
@@ -124,7 +111,7 @@ def test_each_jail_has_a_cgroup_of_its_own_with_limits(node, inmates, target):
         # A VMM that was started ahead may be of a shape that another test used.
         guest_mb = re.search(r"\0-m\0(\d+)M\0", read_proc(pid, "cmdline"))
         memory = (int(guest_mb[1]) if guest_mb else default_mb) * MIB
-        limit = limit_of(pid, "memory", "memory.max", "memory.limit_in_bytes")
+        limit = cgroup_limit(pid, "memory", "memory.max", "memory.limit_in_bytes")
         assert memory <= limit <= memory + extra_memory
-        assert limit_of(pid, "cpu", "cpu.max", "cpu.cfs_quota_us") == cpus * 100_000
-        assert limit_of(pid, "pids", "pids.max") <= 2048
+        assert cgroup_limit(pid, "cpu", "cpu.max", "cpu.cfs_quota_us") == cpus * 100_000
+        assert cgroup_limit(pid, "pids", "pids.max") <= 2048

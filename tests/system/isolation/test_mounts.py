@@ -6,7 +6,7 @@ import stat
 import pytest
 from harness.machines import write_config
 
-pytestmark = pytest.mark.backend("namespace")
+pytestmark = pytest.mark.backend("namespace", "container")
 
 CHANGES = ["echo new >data", "touch new", "rm data", "chmod 777 data", "mv data moved"]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from harness.probes import ending, jailed_processes
 
-pytestmark = pytest.mark.backend("namespace")
+pytestmark = pytest.mark.backend("namespace", "container")
 
 EGRESS_VARIABLES = {
     *("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"),
@@ -57,6 +57,7 @@ def test_a_command_inherits_only_its_three_streams(box):
     assert box.output("ls /proc/$$/fd; true").split() == ["0", "1", "2"]
 
 
+@pytest.mark.backend("namespace")
 def test_a_descriptor_that_the_node_inherited_does_not_get_in(node, home, canary):
     with canary.open() as file:
         arguments = ["run", "--backend", "namespace", "--", "sh", "-c", "echo up; read line"]

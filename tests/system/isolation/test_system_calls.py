@@ -6,7 +6,7 @@ import socket
 
 import pytest
 
-pytestmark = pytest.mark.backend("namespace")
+pytestmark = pytest.mark.backend("namespace", "container")
 
 # The numbers of x86-64.
 SOCKET, CLONE, PTRACE, MOUNT, UNSHARE, IO_URING_SETUP, CLONE3 = 41, 56, 101, 165, 272, 425, 435
