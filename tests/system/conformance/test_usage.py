@@ -1,5 +1,6 @@
 """What a sandbox says that it uses."""
 
+import pytest
 from harness.probes import MIB
 from harness.processes import start
 
