@@ -45,7 +45,8 @@ Account find_user(std::string_view user) {
     return *found;
   }
   if (uid) {
-    return {.uid = *uid, .gid = *uid, .name = std::string(user), .home = "/"};
+    // Images that name such a user open their folders to the group that engines give it.
+    return {.uid = *uid, .gid = 0, .name = std::string(user), .home = "/"};
   }
   throw Error(Code::kInvalidArgument,
               concat("the sandbox has no user ", quote(user), " in /etc/passwd"));

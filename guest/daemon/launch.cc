@@ -127,10 +127,12 @@ std::vector<std::string> environment_of(const wire::Exec& command, const Account
   return env;
 }
 
-// Programs open /dev/stdout by name, which takes the right to the stream.
+// Programs open /dev/stdout by name, which takes the right to the stream. Under gVisor, a pipe's
+// owner cannot change.
 void give_to(const Account& account, const Fd& stream) {
   if (!account.is_root()) {
-    check(::fchown(stream.get(), account.uid, account.gid), "give a stream to the user");
+    const int result = ::fchown(stream.get(), account.uid, account.gid);
+    check(errno == EPERM ? 0 : result, "give a stream to the user");
   }
 }
 

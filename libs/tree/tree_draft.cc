@@ -1,6 +1,7 @@
 #include "libs/tree/tree_draft.h"
 
 #include <fcntl.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <array>
@@ -58,7 +59,9 @@ Path resolve_target(const Path& target) {
 std::uint64_t mount_of(const Path& path) {
   struct statx status{};
   ::statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW, STATX_MNT_ID, &status);
-  return status.stx_mnt_id;
+  return (status.stx_mask & STATX_MNT_ID) != 0
+             ? status.stx_mnt_id
+             : makedev(status.stx_dev_major, status.stx_dev_minor);
 }
 
 [[noreturn]] void refuse_clash(const Path& path, mode_t old_mode) {

@@ -195,8 +195,11 @@ wire::Reply move_file(const wire::FileRequest& request) {
   }
 
   fs::create_directories(to.parent_path());
-  const int result = ::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(),
-                                 request.move().overwrite() ? 0 : RENAME_NOREPLACE);
+  int result = ::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(),
+                           request.move().overwrite() ? 0 : RENAME_NOREPLACE);
+  if (result < 0 && errno == EINVAL) {
+    result = ::rename(from.c_str(), to.c_str());  // Not every file system knows that flag.
+  }
   if (result < 0 && errno == EXDEV) {
     move_by_copying(from, to);
   } else {

@@ -11,13 +11,19 @@ namespace cloche::guest {
 namespace {
 
 // Only the ids for files change, so the user can neither signal nor trace this worker meanwhile.
+// gVisor has no such ids. The effective ones do there, since the real and saved ones stay root's.
 class ActingAs {
  public:
   explicit ActingAs(const Account& account) : changed_(!account.is_root()) {
     if (changed_) {
       check(::setgroups(account.groups.size(), account.groups.data()), "set the groups");
-      ::setfsgid(account.gid);
-      ::setfsuid(account.uid);
+      if (has_file_ids_) {
+        ::setfsgid(account.gid);
+        ::setfsuid(account.uid);
+      } else {
+        check(::setegid(account.gid), "become the user");
+        check(::seteuid(account.uid), "become the user");
+      }
     }
   }
 
@@ -25,15 +31,21 @@ class ActingAs {
   ActingAs& operator=(const ActingAs&) = delete;
 
   ~ActingAs() {
-    if (changed_) {
+    if (!changed_) {
+      return;
+    }
+    if (has_file_ids_) {
       ::setfsuid(0);
       ::setfsgid(0);
-      ::setgroups(0, nullptr);
+    } else if (::seteuid(0) < 0 || ::setegid(0) < 0) {
+      ::_exit(1);
     }
+    ::setgroups(0, nullptr);
   }
 
  private:
   bool changed_;
+  bool has_file_ids_ = changed_ && ::setfsuid(0) != -1;
 };
 
 wire::Reply perform(const wire::FileRequest& request, HostStream& stream) {

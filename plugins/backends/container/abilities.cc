@@ -75,10 +75,11 @@ engine::Container Abilities::container_for(const api::MachineOrder& order) const
               has_gvisor() ? "gvisor" : "any", writes_to_host ? "writes" : "reads",
               engine_.memory_limit ? "" : concat(memory_bytes)},
       .labels = {{"cloche.sandbox", order.id}},
-      .host_config = {.cap_add = {kCapabilities.begin(), kCapabilities.end()},
-                      .runtime = runtime_,
-                      .shm_size = memory_bytes / 4,
-                      .tmpfs = {{"/run/cloche", "nosuid,nodev,noexec,mode=755,size=4m"}}}};
+      .host_config = {
+          .cap_add = {kCapabilities.begin(), kCapabilities.end()},
+          .runtime = runtime_,
+          .tmpfs = {{"/run/cloche", "nosuid,nodev,noexec,mode=755,size=4m"},
+                    {"/dev/shm", concat("nosuid,nodev,mode=1777,size=", memory_bytes / 4)}}}};
 
   engine::HostConfig& host = container.host_config;
   if (engine_.cpu_cfs_quota) {

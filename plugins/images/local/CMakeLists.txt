@@ -1,4 +1,4 @@
-add_executable(cloche-image chore/decompression.cc chore/layers.cc chore/main.cc)
+add_executable(cloche-image chore/decompression.cc chore/erofs.cc chore/layers.cc chore/main.cc)
 target_link_libraries(cloche-image PRIVATE cloche-layers cloche-oci protobuf::libprotobuf-lite)
 cloche_add_schema(cloche-image chore cloche::images)
 

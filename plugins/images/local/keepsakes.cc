@@ -16,6 +16,9 @@ Task<> share_packed(Path from, Path to) {
   return blocking([from = std::move(from), to = std::move(to)] {
     link_or_copy(from / kErofs, to / kErofs);
     link_or_copy(from / kConfig, to / kConfig);
+    if (fs::is_regular_file(fs::symlink_status(from / kRemainder))) {
+      link_or_copy(from / kRemainder, to / kRemainder);
+    }
   });
 }
 

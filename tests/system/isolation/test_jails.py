@@ -106,10 +106,10 @@ def test_each_jail_has_a_cgroup_of_its_own_with_limits(node, inmates, target):
 
     # A VMM gets some room of its own.
     default_mb = node.api.info()["defaults"]["memory_mb"]
-    extra_memory, cpus = (512 * MIB, 2) if target.backend == "microvm" else (0, 1)
     for pid in inmates:
         # A VMM that was started ahead may be of a shape that another test used.
         guest_mb = re.search(r"\0-m\0(\d+)M\0", read_proc(pid, "cmdline"))
+        extra_memory, cpus = (512 * MIB, 2) if guest_mb or target.backend == "microvm" else (0, 1)
         memory = (int(guest_mb[1]) if guest_mb else default_mb) * MIB
         limit = cgroup_limit(pid, "memory", "memory.max", "memory.limit_in_bytes")
         assert memory <= limit <= memory + extra_memory

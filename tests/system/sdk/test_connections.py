@@ -124,13 +124,18 @@ def test_a_stalled_call_is_given_up_and_not_repeated(relayed, relay, box, limit,
     assert len(relay.seen("getSandbox")) <= 1
 
 
-def test_a_stream_that_breaks_off_is_an_error_and_is_not_repeated(relayed, relay, box):
+def test_a_stream_that_breaks_off_is_an_error_and_is_not_repeated(relayed, relay, box, language):
     plant(box, {"big": b"x" * 100_000})
     calls = {
         "readFile": {"path": "big"},
         "pullTree": {"path": "."},
         "execStream": {"argv": ["cat", "big"]},
     }
+    if language == "cpp":
+        # Its read_file returns the whole file, so the caller has seen none of the first try.
+        relay.plan("readFile", break_off)
+        assert relayed.ask("readFile", box, **calls.pop("readFile")).data == b"x" * 100_000
+
     for op, args in calls.items():
         relay.plan(op, break_off)
         assert relayed.fail(op, box, **args)["code"] == "unreachable", op

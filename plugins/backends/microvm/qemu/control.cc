@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cloche/wait.h"
 #include "plugins/backends/microvm/golden.h"
 #include "plugins/backends/microvm/qemu/command.h"
 #include "plugins/backends/microvm/qemu/snapshot.h"
@@ -125,9 +126,17 @@ Task<> QemuControl::migrate(const char* order) {
   }
 }
 
-// A QEMU that cannot load a state exits, and its last output says why.
+// A QEMU that cannot load a state exits, and its last output says why. One that cannot save says
+// so a moment before it notes the reason.
 Task<> QemuControl::report_failure() {
+  constexpr int kTries = 100;
+  constexpr auto kPause = std::chrono::milliseconds(10);
+
   co_await qmp_.execute(command("query-migrate"));
+  for (int tries = 1; tries < kTries && qmp_.last_complaint().empty(); ++tries) {
+    co_await sleep_for(kPause);
+    co_await qmp_.execute(command("query-migrate"));
+  }
   throw Error(Code::kInternal,
               concat("QEMU could not move the machine's state: ", quote(qmp_.last_complaint())));
 }

@@ -13,6 +13,7 @@
 #include "libs/oci/reference.h"
 #include "plugins/images/local/chore.schema.h"
 #include "plugins/images/local/chore/decompression.h"
+#include "plugins/images/local/chore/erofs.h"
 #include "plugins/images/local/chore/layers.h"
 #include "plugins/images/local/layout.h"
 
@@ -61,13 +62,13 @@ class Work {
 
     const Path draft = in_scratch(kDraft);
     if (order_.job == Job::kExtract) {
-      run_tool({"fsck.erofs", concat("--extract=", draft / kTree), "--preserve", draft / kErofs});
+      extract_tree(draft);
       return "";
     }
 
     const api::ImageConfig config = order_.job == Job::kUnpack ? unpack() : receive();
     write_new_file(draft / kConfig, encode(config));
-    run_tool({"mkfs.erofs", "--quiet", draft / kErofs, draft / kTree});
+    pack_tree(draft);
     return "";
   }
 
@@ -164,6 +165,12 @@ class Work {
       }
     }
 
+    // An engine adds these to each container.
+    std::vector<Path> strays{"/etc/mtab", "/.dockerenv"};
+    std::erase_if(strays, [](const Path& path) {
+      return fs::exists(fs::symlink_status(concat("/base", path)));
+    });
+
     const InTree inside;
     std::string buffer(kBulkChunkSize, '\0');
     const layers::Unpacking how{.admit = [this](std::int64_t bytes) {
@@ -176,6 +183,9 @@ class Work {
         },
         "/", how);
 
+    for (const Path& path : strays) {
+      ::unlink(path.c_str());
+    }
     for (const auto& [path, content] : covered) {
       if (const Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
           file) {
@@ -194,15 +204,6 @@ class Work {
                                !fs::create_directories(config.workdir, error) && error) {
       oci::refuse("cannot make the image's working directory ", quote(config.workdir), ": ",
                   error.message());
-    }
-  }
-
-  static void run_tool(const std::vector<std::string>& argv) {
-    const Fd complaints = make_memory_file("complaints", "");
-    if (Process({.argv = argv, .fds = {-1, -1, complaints.get()}}).wait() != 0) {
-      ::lseek(complaints.get(), 0, SEEK_SET);
-      oci::refuse(argv[0],
-                  " failed on the image: ", printable(trim(read_to_end(complaints.get()))));
     }
   }
 
