@@ -18,10 +18,10 @@ endif()
 
 add_executable(cloche-guest
   daemon/account.cc daemon/boot_container.cc daemon/boot_namespace.cc daemon/boot_vm.cc
-  daemon/child.cc daemon/confinement.cc daemon/devices.cc daemon/exec.cc daemon/hello.cc
-  daemon/host_stream.cc daemon/init.cc daemon/launch.cc daemon/main.cc daemon/offspring.cc
-  daemon/own_files.cc daemon/port.cc daemon/root.cc daemon/snapshots.cc daemon/usage.cc
-  daemon/worker.cc
+  daemon/child.cc daemon/confinement.cc daemon/devices.cc daemon/exec.cc daemon/hang_ups.cc
+  daemon/hello.cc daemon/host_stream.cc daemon/init.cc daemon/launch.cc daemon/main.cc
+  daemon/offspring.cc daemon/own_files.cc daemon/port.cc daemon/root.cc daemon/snapshots.cc
+  daemon/usage.cc daemon/worker.cc
   daemon/egress/outlet.cc daemon/egress/redirect.cc
   daemon/files/entries.cc daemon/files/files.cc daemon/files/search.cc daemon/files/transfer.cc
   daemon/files/watch.cc

@@ -9,6 +9,7 @@
 #include "guest/daemon/confinement.h"
 #include "guest/daemon/egress/outlet.h"
 #include "guest/daemon/guest.h"
+#include "guest/daemon/hang_ups.h"
 #include "guest/daemon/root.h"
 #include "libs/layers/injection.h"
 
@@ -60,6 +61,10 @@ Guest boot_container(const ContainerOptions& options) {
     throw Error(Code::kUnsupported,
                 "the engine did not start this container under gVisor; Podman takes the runtime "
                 "only from its own --runtime");
+  }
+
+  if (gvisor) {
+    find_hang_ups_by_peeking();
   }
 
   const Path injected = layers::kInjectedFolder;

@@ -52,7 +52,7 @@ class Relay {
         {.fd = child_signals_, .events = POLLIN},
         {.fd = input_.empty() ? -1 : child_->input.get(), .events = POLLOUT},
     }};
-    ::poll(events.data(), events.size(), patience_ms(deadline));
+    poll_streams(events, patience_ms(deadline));
 
     if (has_hung_up(events[2].revents)) {
       throw_host_has_gone();

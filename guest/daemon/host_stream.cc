@@ -127,7 +127,8 @@ void HostStream::finish(const wire::Reply& reply) noexcept {
 void HostStream::require_open() {
   if (const Clock::time_point now = Clock::now(); now >= next_look_) {
     next_look_ = now + kLookInterval;
-    if (pollfd state{.fd = fd(), .events = POLLRDHUP}; ::poll(&state, 1, 0) == 1) {
+    pollfd state{.fd = fd(), .events = POLLRDHUP};
+    if (poll_streams({&state, 1}, 0) == 1 && has_hung_up(state.revents)) {
       throw_host_has_gone();
     }
   }
@@ -186,7 +187,7 @@ void HostStream::await_room(ssize_t written) const {
 
 void HostStream::wait_for(short events) const {
   pollfd waiting{.fd = fd(), .events = static_cast<short>(events | POLLRDHUP)};
-  ::poll(&waiting, 1, -1);
+  poll_streams({&waiting, 1}, -1);
 }
 
 void throw_host_has_gone() {
@@ -195,10 +196,6 @@ void throw_host_has_gone() {
 
 void throw_too_old() {
   throw Error(Code::kUnsupported, "this sandbox's daemon is too old for the operation");
-}
-
-bool has_hung_up(short events) {
-  return (events & (POLLRDHUP | POLLHUP | POLLERR)) != 0;
 }
 
 int patience_ms(std::optional<Clock::time_point> deadline) {

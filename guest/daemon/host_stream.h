@@ -8,6 +8,7 @@
 #include "api/guest.pb.h"
 #include "cloche/error.h"
 #include "cloche/fd.h"
+#include "guest/daemon/hang_ups.h"
 #include "libs/frames/frames.h"
 
 namespace cloche::guest {
@@ -62,9 +63,6 @@ class HostStream {
 
 [[noreturn]] void throw_host_has_gone();
 [[noreturn]] void throw_too_old();
-
-// Whether poll() has said so of a stream.
-bool has_hung_up(short events);
 
 // The timeout for poll().
 int patience_ms(std::optional<Clock::time_point> deadline);

@@ -112,7 +112,7 @@ class PortRelay {
         {.fd = stream_->fd(), .events = static_cast<short>(of_host)},
         {.fd = of_server == 0 ? -1 : server_.get(), .events = static_cast<short>(of_server)},
     }};
-    ::poll(events.data(), events.size(), -1);
+    poll_streams(events, -1);
     if (has_hung_up(events[0].revents)) {
       throw_host_has_gone();
     }

@@ -66,7 +66,7 @@ wire::Reply pause(const wire::Pause& order, const HostStream& stream, const Gues
 
   // A host that has given up may have sent its Resume already.
   pollfd state{.fd = stream.fd(), .events = POLLRDHUP};
-  if (::poll(&state, 1, 0) == 1 && has_hung_up(state.revents)) {
+  if (poll_streams({&state, 1}, 0) == 1 && has_hung_up(state.revents)) {
     board.paused = board.froze_disks = true;
     end_pause(guest, board);
   }

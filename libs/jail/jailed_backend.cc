@@ -221,6 +221,7 @@ Task<> JailedBackend::adopt(api::MachineHandles machines) {
     jail->kept = true;
 
     if (!jail->lifeline) {
+      on_keeper_lost(handle);
       remove_tree(folder.path());
       continue;
     }
@@ -252,6 +253,7 @@ Task<> JailedBackend::monitor(std::string handle, std::shared_ptr<Jail> jail) {
 
   if (cause.empty()) {
     cause = "its keeper was killed";
+    on_keeper_lost(handle);
     const auto clear_away = [&] { remove_tree(folder_of(handle)); };
     co_await blocking(clear_away);
     co_await remove_cgroups_of(handle);

@@ -80,6 +80,9 @@ class JailedBackend : public Plugin {
   virtual void on_adopted(const std::string& /*handle*/) {}
   virtual void on_destroyed(const std::string& /*handle*/) {}
 
+  // Says that a keeper has gone without clearing up.
+  virtual void on_keeper_lost(const std::string& /*handle*/) {}
+
  private:
   struct Jail {
     Fd lifeline;

@@ -7,9 +7,12 @@
 namespace cloche::layers {
 namespace {
 
-// An engine keeps whole seconds, and gives folders sizes of its own.
+// An engine keeps whole seconds, and gives folders sizes of its own. Under gVisor, a new hard link
+// leaves the time of change alone.
 std::string stamp_of(const struct stat& status) {
-  return S_ISDIR(status.st_mode) ? "folder" : concat(status.st_size, ":", status.st_mtime);
+  return S_ISDIR(status.st_mode)
+             ? "folder"
+             : concat(status.st_size, ":", status.st_mtime, ":", status.st_nlink);
 }
 
 std::pair<std::string, std::string> folder_and_name(std::string_view path) {

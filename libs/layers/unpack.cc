@@ -7,12 +7,14 @@
 
 #include <array>
 #include <map>
+#include <set>
 
 #include "api/layer.pb.h"
 #include "cloche/error.h"
 #include "libs/frames/frames.h"
 #include "libs/layers/layers.h"
 #include "libs/tree/draft.h"
+#include "libs/tree/walk.h"
 
 namespace cloche::layers {
 namespace {
@@ -45,6 +47,19 @@ void require_owner(int result, const wire::LayerEntry& entry) {
   }
 }
 
+// A sandbox with a writable mount may set no set-id bit, though a folder can keep the one it has.
+void give_mode(const Opened& opened, const std::string& shown) {
+  const int result = ::fchmod(opened.fd.get(), opened.entry.mode() & ALLPERMS);
+  if (result == 0 || errno != EPERM || (opened.entry.mode() & (S_ISUID | S_ISGID)) == 0) {
+    check(result, "unpack ", shown);
+  } else if (struct stat status{};
+             ::fstat(opened.fd.get(), &status) < 0 || status.st_mode != opened.entry.mode()) {
+    throw Error(Code::kUnsupported,
+                concat(shown, " has a set-id bit, which a sandbox with a writable mount cannot ",
+                       "restore; mount it read-only"));
+  }
+}
+
 // A change of owner would clear set-id bits and capabilities, so it comes first.
 void finish(const Opened& opened) {
   const wire::LayerEntry& entry = opened.entry;
@@ -60,7 +75,7 @@ void finish(const Opened& opened) {
     const int result = ::fsetxattr(fd, attribute.name().c_str(), value.data(), value.size(), 0);
     check(errno == ENOSPC ? result : 0, "unpack ", shown);
   }
-  check(::fchmod(fd, entry.mode() & ALLPERMS), "unpack ", shown);
+  give_mode(opened, shown);
   ::futimens(fd, times_of(entry).data());
 }
 
@@ -91,6 +106,9 @@ class Unpacker {
       excluded_depth_.reset();
       add(entry);
     }
+    if (excluded_depth_ && entry.inode() != 0 && !first_names_.contains(entry.inode())) {
+      passed_over_.insert(entry.inode());
+    }
     return true;
   }
 
@@ -115,16 +133,21 @@ class Unpacker {
       return check(result, "unpack ", quote(path.native()));
     };
 
-    if (how_->excludes && how_->excludes(path.native())) {
+    if (is_excluded(path)) {
       excluded_depth_ = entry.depth();
       return;
+    }
+    if (passed_over_.contains(entry.inode())) {
+      throw Error(Code::kConflict,
+                  concat("cannot restore ", quote(path.native()), ": it is a hard link to a file ",
+                         "that a mount now covers; mount elsewhere"));
     }
 
     const auto first = first_names_.find(entry.inode());
     if (how_->admit) {
       how_->admit(first == first_names_.end() ? entry.size() : 0);
     }
-    const bool is_there = how_->merges && make_way(folder_ / path, entry);
+    const bool is_there = how_->merges && make_way(path, entry);
     if (how_->merges && S_ISCHR(entry.mode())) {
       return;
     }
@@ -146,13 +169,35 @@ class Unpacker {
     }
   }
 
-  // True if the entry is a folder, and one is there to merge it with.
-  static bool make_way(const Path& path, const wire::LayerEntry& entry) {
-    if (S_ISDIR(entry.mode()) &&
-        std::filesystem::is_directory(std::filesystem::symlink_status(path))) {
+  [[nodiscard]] bool is_excluded(const Path& path) const {
+    return how_->excludes && how_->excludes(path.native());
+  }
+
+  // True if the entry is a folder, and one is there to merge it with. What is excluded stays, with
+  // the folders that lead to it: it may be somebody's volume.
+  [[nodiscard]] bool make_way(const Path& path, const wire::LayerEntry& entry) const {
+    const Path place = folder_ / path;
+    const bool is_folder = std::filesystem::is_directory(std::filesystem::symlink_status(place));
+    if (is_folder && S_ISDIR(entry.mode())) {
       return true;
     }
-    std::filesystem::remove_all(path);
+
+    const auto remove = [](const tree::Entry& old) {
+      ::unlinkat(old.folder, old.name, S_ISDIR(old.status.st_mode) ? AT_REMOVEDIR : 0);
+    };
+    const auto visit = [&](const tree::Entry& old) {
+      if (is_excluded(path / old.relative)) {
+        return tree::Step::kSkip;
+      }
+      if (!S_ISDIR(old.status.st_mode)) {
+        remove(old);
+      }
+      return tree::Step::kEnter;
+    };
+    if (is_folder) {
+      tree::walk(place, {.visit = visit, .leave = remove});
+    }
+    ::unlinkat(AT_FDCWD, place.c_str(), is_folder ? AT_REMOVEDIR : 0);
     return false;
   }
 
@@ -188,6 +233,7 @@ class Unpacker {
   std::optional<std::uint32_t> excluded_depth_;  // Of what is being passed over.
   std::vector<Opened> open_;                     // By depth.
   std::map<std::uint64_t, Path> first_names_;
+  std::set<std::uint64_t> passed_over_;  // Inodes whose content came with an excluded name.
 };
 
 }  // namespace

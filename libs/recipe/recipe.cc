@@ -45,6 +45,12 @@ Step python_installation(const std::vector<std::string>& packages) {
   Step step = installation(kInstallPythonPackages, packages);
   for (const char* name : {"PIP_INDEX_URL", "UV_INDEX_URL", "UV_DEFAULT_INDEX"}) {
     if (const auto index = variable(name); index && step.command) {
+      if (const auto parts = split(*index, "/");
+          parts.size() > 1 && parts[1].find('@') != std::string_view::npos) {
+        throw Error(Code::kInvalidArgument,
+                    concat(name, " holds credentials, which the build must not see; take them ",
+                           "out, and give them to `cloche image build` with --secret"));
+      }
       step.command->env = {{"PIP_INDEX_URL", *index}, {"UV_DEFAULT_INDEX", *index}};
     }
   }

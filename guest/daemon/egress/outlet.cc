@@ -43,7 +43,7 @@ Fd await_client(const HostStream& stream, const Fd& listener) {
   while (true) {
     std::array<pollfd, 2> events{
         {{.fd = stream.fd(), .events = POLLRDHUP}, {.fd = listener.get(), .events = POLLIN}}};
-    ::poll(events.data(), events.size(), -1);
+    poll_streams(events, -1);
     if (has_hung_up(events[0].revents)) {
       throw_host_has_gone();
     }

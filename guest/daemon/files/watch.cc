@@ -57,7 +57,7 @@ class Watcher {
       stream_->flush();
       std::array<pollfd, 2> events{
           {{.fd = inotify_.get(), .events = POLLIN}, {.fd = stream_->fd(), .events = POLLRDHUP}}};
-      if (::poll(events.data(), events.size(), departed_ ? kRenameWaitMs : -1) == 0) {
+      if (poll_streams(events, departed_ ? kRenameWaitMs : -1) == 0) {
         settle_departure();
       }
       if (events[1].revents != 0) {

@@ -132,7 +132,7 @@ void Supervisor::wait() {
   interest.fds.push_back({.fd = folder_.listener(), .events = POLLIN});
   add_interest(interest);
 
-  ::poll(interest.fds.data(), interest.fds.size(), patience_ms(interest.deadline));
+  poll_streams(interest.fds, patience_ms(interest.deadline));
   for (std::size_t index = 0; Client & client : clients_) {
     client.gone |= has_hung_up(interest.fds[index++].revents);
   }

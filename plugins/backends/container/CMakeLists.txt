@@ -9,7 +9,7 @@ add_executable(cloche-export export_main.cc)
 target_link_libraries(cloche-export PRIVATE cloche-api cloche-layers LibArchive::LibArchive)
 
 cloche_add_plugin(container
-  SOURCES abilities.cc container.cc engine_images.cc
+  SOURCES abilities.cc container.cc engine_images.cc mounts.cc
   LIBRARIES cloche-container-order cloche-crypto cloche-engine cloche-jails
   SCHEMAS config NAMESPACE cloche::container)
 add_dependencies(cloche-plugin-container cloche-container cloche-export)

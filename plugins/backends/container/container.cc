@@ -12,6 +12,7 @@
 #include "plugins/backends/container/abilities.h"
 #include "plugins/backends/container/config.schema.h"
 #include "plugins/backends/container/engine_images.h"
+#include "plugins/backends/container/mounts.h"
 #include "plugins/backends/container/order.schema.h"
 
 namespace cloche::container {
@@ -26,6 +27,10 @@ constexpr auto kInfoLife = std::chrono::minutes(10);
 // The host's kernel has the volume's files already.
 Task<> flush(api::MachineHandle /*machine*/) {
   co_return;
+}
+
+std::string name_for(const std::string& handle) {
+  return "cloche-" + handle;
 }
 
 void require_disk(bool holds) {
@@ -86,6 +91,7 @@ class ContainerBackend : public jail::JailedBackend {
     engine::Container container = known->container_for(order);
     container.image = co_await images_.provide(image);
     co_await add_mounts(container.host_config, order);
+    secure_mounts(container.host_config.mounts, image.tree);
 
     const auto prepare = [&](const Path& folder) { return keeper_for(container, image, folder); };
     const std::string handle = co_await launch_keeper(prepare);
@@ -120,6 +126,12 @@ class ContainerBackend : public jail::JailedBackend {
     co_return api::SnapshotReport{.bytes = bytes};
   }
 
+  // One that had not started would stay with the engine for good.
+  void on_keeper_lost(const std::string& handle) override {
+    tasks().spawn(quietly(
+        discard(engine_.ask("DELETE", concat("/containers/", name_for(handle), "?force=1")))));
+  }
+
   Task<> add_mounts(engine::HostConfig& host, const api::MachineOrder& order) {
     for (const api::VolumeOrder& volume : order.volumes) {
       const Path tree = co_await jail::volume_tree(volume);
@@ -150,7 +162,7 @@ class ContainerBackend : public jail::JailedBackend {
                                         const Path& folder) const {
     const KeeperOrder order{.folder = folder,
                             .socket = engine_.socket(),
-                            .name = concat("cloche-", folder.filename()),
+                            .name = name_for(folder.filename()),
                             .container = {.text = encode(container)},
                             .patience_seconds = config_.start_seconds,
                             .holds = {Path(image.tree).parent_path()}};

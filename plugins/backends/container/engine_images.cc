@@ -5,6 +5,7 @@
 #include "cloche/host.h"
 #include "libs/crypto/crypto.h"
 #include "libs/http/target.h"
+#include "libs/jail/keeper/holds.h"
 #include "libs/jail/syscall_filter.h"
 #include "libs/layers/injection.h"
 
@@ -78,6 +79,11 @@ Task<> EngineImages::import_image(api::Image image, std::string name) {
 
 // After a failure the stream must not end, or the engine would take half an image for a whole one.
 Task<> EngineImages::write_archive(api::Image image, Fd& sink) {
+  const Fds locks = jail::hold_cache_entries({Path(image.tree).parent_path()});
+  if (!std::filesystem::exists(image.tree)) {
+    throw Error(Code::kImageUnavailable, "the image has been removed");
+  }
+
   const Path entry = injections_ / injection_;
   if (const auto draft = co_await CacheDraft::unless_present(entry)) {
     copy_sparse(daemon_, draft->folder() / layers::kInjectedGuest);

@@ -118,11 +118,12 @@ Task<Build> MicrovmBackend::build_for(api::Shape shape, std::optional<Vmm> neede
 
 Task<Manifest> MicrovmBackend::golden_manifest(api::Shape shape, Build build, api::Image image) {
   const std::string kernel = co_await kernel_.digest();
-  co_return Manifest{.fingerprint = sha256(
-                         concat(kGoldenVersion, encode(build.hardware), shape.disk_mb, image.digest,
-                                kernel, driver(vmm_of(build)).identity(), host_identity())),
-                     .hardware = build.hardware,
-                     .image = image.erofs};
+  co_return Manifest{
+      .fingerprint = sha256(concat(kGoldenVersion, encode(build.hardware), shape.disk_mb,
+                                   image.digest, identity_of(image), kernel,
+                                   driver(vmm_of(build)).identity(), host_identity())),
+      .hardware = build.hardware,
+      .image = image.erofs};
 }
 
 const VmmDriver& MicrovmBackend::driver(Vmm vmm) const {

@@ -137,7 +137,7 @@ Task<Origin> MicrovmBackend::origin_for(api::MachineOrder order) {
     origin.plan.hardware = origin.build.hardware;
   }
   origin.image = co_await call(api::images::kResolve, name);
-  origin.plan.image = origin.image.erofs;
+  use_image(origin);
   origin.holds.push_back(Path(origin.image.erofs).parent_path());
 
   // A snapshot of memory holds its kernel, so the cache need not.

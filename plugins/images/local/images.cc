@@ -28,6 +28,9 @@ using api::ImageOrigin;
 constexpr std::string_view kEngineScheme = "docker-daemon:";
 constexpr std::string_view kRegistryScheme = "docker://";
 
+// Any caller can start one, and each may take much of the disk.
+constexpr std::int64_t kPullsAtOnce = 2;
+
 // What a name means. Without a digest, the image has yet to be built or pulled.
 struct Meaning {
   std::string name;
@@ -68,9 +71,10 @@ class Images : public Plugin {
   Images(const api::Setup& setup, Config config)
       : config_(std::move(config)),
         root_(Path(setup.cache_dir) / "images/v1"),
-        store_(root_, setup.support_dir, config_),
+        kept_(Path(setup.data_dir) / "v1"),
+        store_(root_, kept_, setup.support_dir, config_),
         recipes_(Path(setup.support_dir) / "images", Names(root_ / "built"), store_),
-        keepsakes_(setup.data_dir, store_) {
+        keepsakes_(kept_, store_) {
     serve(api::images::kResolve, &Images::resolve);
     serve(api::images::kCurrent, &Images::current);
     serve(api::images::kNamed, &Images::named);
@@ -117,7 +121,8 @@ class Images : public Plugin {
     if (image.origin == ImageOrigin::kRecipe) {
       co_await recipes_.build(image.name);
     } else if (image.origin == ImageOrigin::kPulled) {
-      const Held pulled = co_await importer_.from_registry(require_reference(image.name));
+      const Held pulled =
+          co_await pulls_.run(importer_.from_registry(require_reference(image.name)));
       pulled_.set(image.name, pulled.digest);
     } else {
       co_await keepsakes_.restore(image.digest.value());
@@ -193,7 +198,7 @@ class Images : public Plugin {
     const oci::Reference reference = require_reference(source);
     const std::string name = stored_name(request.spec.name.value_or(reference.in_full()));
     Task<Held> importing = from_engine ? importer_.from_engine(reference.in_full())
-                                       : importer_.from_registry(reference);
+                                       : importer_.from_registry(registries_.complete(reference));
     const Held image = co_await importing;
     co_return give_name(name, image);
   }
@@ -285,7 +290,10 @@ class Images : public Plugin {
       return Meaning{reference->in_full(), ImageOrigin::kNamed, std::move(digest)};
     }
     if (const auto admitted = registries_.admit(*reference)) {
-      return Meaning{admitted->in_full(), ImageOrigin::kPulled, pulled_.find(admitted->in_full())};
+      const std::string whole = admitted->in_full();
+      const std::optional<std::string> digest = named_.find(whole);
+      return digest ? Meaning{whole, ImageOrigin::kNamed, digest}
+                    : Meaning{whole, ImageOrigin::kPulled, pulled_.find(whole)};
     }
     return std::nullopt;
   }
@@ -382,6 +390,7 @@ class Images : public Plugin {
 
   Config config_;
   Path root_;
+  Path kept_;
   Names named_{root_ / "names"};
   Names pulled_{root_ / "pulled"};
   Registries registries_{config_};
@@ -389,6 +398,7 @@ class Images : public Plugin {
   Importer importer_{store_, registries_, config_};
   Recipes recipes_;
   Keepsakes keepsakes_;
+  Turnstile pulls_{kPullsAtOnce};
   SharedWork work_{tasks()};
 };
 

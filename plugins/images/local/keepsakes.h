@@ -1,5 +1,5 @@
 // The images that a node's snapshots need, in its data folder as v1/DIGEST/. The cache can then be
-// pruned or removed. Each has the EROFS file, by a hard link if it can, and the config.
+// pruned or removed. Each has the EROFS file, by a hard link if it can, and the other files.
 #pragma once
 
 #include <set>
@@ -12,7 +12,7 @@ namespace cloche::images {
 // Digests are in hex.
 class Keepsakes {
  public:
-  Keepsakes(const Path& data_dir, Store& store) : root_(data_dir / "v1"), store_(&store) {}
+  Keepsakes(Path root, Store& store) : root_(std::move(root)), store_(&store) {}
 
   [[nodiscard]] Task<> keep(std::string digest) const;
 

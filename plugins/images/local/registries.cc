@@ -59,17 +59,25 @@ Registries::Registries(const Config& config) : config_(&config) {
   std::ranges::for_each(config.insecure_registries, require_scope);
 }
 
+oci::Reference Registries::complete(const oci::Reference& reference) const {
+  if (!reference.registry.empty() || config_->registries.empty()) {
+    return reference;
+  }
+  const std::string text = concat(config_->registries[0], "/", reference.in_full());
+  const std::optional<oci::Reference> whole = oci::Reference::parse(text);
+  if (!whole) {
+    throw Error(Code::kInvalidArgument, quote(text) + " is too long a name for an image");
+  }
+  return *whole;
+}
+
 // A lone word is far more likely a slip than a wish to download.
-std::optional<oci::Reference> Registries::admit(oci::Reference reference) const {
-  if (reference.is_plain() || config_->registries.empty()) {
+std::optional<oci::Reference> Registries::admit(const oci::Reference& reference) const {
+  if (reference.is_plain()) {
     return std::nullopt;
   }
-
-  std::optional<oci::Reference> whole = reference;
-  if (reference.registry.empty()) {
-    whole = oci::Reference::parse(concat(config_->registries[0], "/", reference.in_full()));
-  }
-  return whole && is_within_any(*whole, config_->registries) ? whole : std::nullopt;
+  const oci::Reference whole = complete(reference);
+  return is_within_any(whole, config_->registries) ? std::optional(whole) : std::nullopt;
 }
 
 Task<std::string> Registries::identify(oci::Reference reference) const {

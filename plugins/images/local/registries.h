@@ -17,8 +17,11 @@ class Registries {
   // Throws kInvalidArgument for an entry that is no registry.
   explicit Registries(const Config& config);
 
+  // One that has no registry gets the first, if there is any.
+  [[nodiscard]] oci::Reference complete(const oci::Reference& reference) const;
+
   // With its registry filled in, if a create may pull it.
-  [[nodiscard]] std::optional<oci::Reference> admit(oci::Reference reference) const;
+  [[nodiscard]] std::optional<oci::Reference> admit(const oci::Reference& reference) const;
 
   // Both throw kImageUnavailable. The first downloads no layer, and gives the digest in hex.
   [[nodiscard]] Task<std::string> identify(oci::Reference reference) const;

@@ -98,6 +98,16 @@ Task<Held> Store::unpack(Path scratch, std::string digest, std::string tag, Task
   const Order order{.job = Job::kUnpack, .tag = tag};
   const jail::Chore chore{.sets_owners = true};
   co_await run(scratch, order, chore);
+
+  // The memory in a snapshot knows where in that very file each inode is.
+  const auto prefer_kept = [&] {
+    if (const Path kept = kept_ / found / kErofs; fs::exists(kept)) {
+      require_plain(scratch / kDraft);
+      fs::remove(scratch / kDraft / kErofs);
+      link_or_copy(kept, scratch / kDraft / kErofs);
+    }
+  };
+  co_await blocking(prefer_kept);
   co_return co_await publish(scratch / kDraft, found);
 }
 

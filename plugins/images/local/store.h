@@ -26,8 +26,12 @@ struct Held {
 
 class Store {
  public:
-  Store(Path root, Path support_dir, const Config& config)
-      : root_(std::move(root)), chores_(std::move(support_dir)), config_(&config) {}
+  // `kept` is the folder of keepsakes.h.
+  Store(Path root, Path kept, Path support_dir, const Config& config)
+      : root_(std::move(root)),
+        kept_(std::move(kept)),
+        chores_(std::move(support_dir)),
+        config_(&config) {}
 
   [[nodiscard]] Path folder_of(const std::string& digest) const { return root_ / digest; }
   [[nodiscard]] std::vector<std::string> digests() const;
@@ -68,6 +72,7 @@ class Store {
   Task<Held> publish(Path draft, std::string digest) const;
 
   Path root_;
+  Path kept_;
   jail::Chores chores_;
   const Config* config_;
 };
