@@ -77,7 +77,7 @@ class Init {
   }
 
  private:
-  Fd open_stream() const {
+  [[nodiscard]] Fd open_stream() const {
     auto [ours, theirs] = make_socket_pair();
     send_with_fd(dispatch_.get(), "!", theirs.get());
     return std::move(ours);

@@ -119,6 +119,7 @@ class Search {
     const SavedImage& saved = entries.front();
 
     std::vector<Layer> layers;
+    layers.reserve(saved.layers.size());
     for (const std::string& member : saved.layers) {
       layers.push_back(
           {.member = member,

@@ -169,12 +169,17 @@ struct Commit {
   bool json = false;
 };
 
-struct List {
+struct Reporting {
   void declare(Syntax& syntax) {
     config.declare(syntax);
     syntax.json(json);
   }
 
+  ConfigFlag config;
+  bool json = false;
+};
+
+struct List : Reporting {
   [[nodiscard]] int run() const {
     const std::vector<api::ImageInfo> all = ImageNode(config)->images();
     Table rows{{"NAME", "ORIGIN", "DIGEST", "SIZE", "CREATED"}};
@@ -188,9 +193,6 @@ struct List {
     json ? print_line(encode(all)) : print_table(rows);
     return 0;
   }
-
-  ConfigFlag config;
-  bool json = false;
 };
 
 struct Remove {
@@ -208,7 +210,7 @@ struct Remove {
   ConfigFlag config;
 };
 
-struct Prune : List {
+struct Prune : Reporting {
   [[nodiscard]] int run() const {
     const api::PrunedImages pruned = ImageNode(config)->prune_images();
     const std::size_t count = pruned.digests.size();

@@ -122,6 +122,16 @@ def test_a_bad_recipe_names_the_cause(node, home, recipe, words):
     assert words in failure_of(node, write_recipe(home, **recipe))
 
 
+def test_the_credentials_of_the_hosts_index_stay_out_of_the_build(node, home):
+    env = node.client_env() | {"PIP_INDEX_URL": "http://me:hidden@127.0.0.1:9/simple"}
+    recipe = write_recipe(home, python_packages=["tiny_tool"])
+    result = node.site.run(["image", "build", recipe, "--name", "unmade"], home, env)
+
+    assert result.returncode == 1
+    assert b"PIP_INDEX_URL holds credentials" in result.stderr
+    assert b"hidden" not in result.stderr
+
+
 @pytest.mark.parametrize("source", ["../recipes", "{}/recipes", "link", ".."])
 def test_a_file_outside_the_recipes_folder_is_refused(node, home, source):
     (home / "recipes").write_text("private")

@@ -3,6 +3,7 @@
 import pytest
 from harness import oci
 from harness.archives import file
+from harness.machines import plain_node
 from images import rich
 from images.rich import stat
 from images.support import folder_of, image_cli, leftovers, new_image, refusal
@@ -84,3 +85,27 @@ def test_an_image_that_a_checkpoint_brought_back_is_whole(lone_node_for):
         )
         assert found["stdout"].split() == ["3", "00ff", rich.CAPABILITY.hex()]
     node.api.delete("checkpoints", checkpoint).ok(204)
+
+
+def test_memory_resumes_only_on_the_very_file_that_it_had(fresh, home):
+    image = new_image()
+    oci.load(fresh.api, "again", image)
+    with fresh.api.create(image="again", backend="microvm") as box:
+        checkpoint = box.checkpoint()["id"]
+
+    def import_anew(node):
+        fresh.stop()  # A VMM that was started ahead holds the image.
+        fresh.start()
+        fresh.api.delete("images", "again").ok(204)
+        assert not oci.load(node.api, "again", image)["reused"]
+
+    def branch():
+        with fresh.api.create(checkpoint=checkpoint) as copy:
+            return copy.output("cat /mark")
+
+    with plain_node(fresh.site, home / "other") as other:
+        import_anew(other)
+    assert "image rm" in fresh.api.try_create(checkpoint=checkpoint).refused(409, "conflict")
+
+    import_anew(fresh)
+    assert branch() == image.mark

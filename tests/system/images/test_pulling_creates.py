@@ -4,7 +4,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness.machines import plain_config, plain_node, refusal_to_serve, write_config
-from images.support import leaving_nothing, leftovers, lone_node, mark_of, new_image
+from images.support import (
+    image_cli,
+    leaving_nothing,
+    leftovers,
+    lone_node,
+    mark_of,
+    new_image,
+    new_name,
+)
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +65,18 @@ def test_a_reference_without_a_host_means_the_first_registry(puller, registry):
     image = new_image()
     registry.push("team/short:1", image)
     assert mark_of(puller, "short:1") == image.mark
+
+
+@pytest.mark.parametrize("is_short", [True, False])
+def test_an_import_moves_a_tag_whether_or_not_it_names_the_host(puller, registry, is_short):
+    short = f"{new_name()}:1"
+    registry.push(f"team/{short}", new_image())
+    mark_of(puller, short)
+
+    moved = new_image()
+    whole = registry.push(f"team/{short}", moved)
+    image_cli(puller, "import", short if is_short else whole)
+    assert mark_of(puller, short) == moved.mark
 
 
 def test_a_lone_word_is_never_pulled(puller, registry):

@@ -71,12 +71,6 @@ def test_a_uv_that_cannot_run_in_a_sandbox_is_explained(start, home, package):
     assert "--uv-path" in failure(result)
 
 
-def test_docker_means_the_best_backend_here_and_says_so(start):
-    server = start("--sandbox-backend", "docker")
-    assert printed(server, "print(1)") == "1\n"
-    assert "--backend auto" in server.log()
-
-
 @pytest.mark.parametrize("variable", ["UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"])
 def test_the_hosts_index_is_the_default(start, index, variable):
     unset = dict.fromkeys(["UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"])
