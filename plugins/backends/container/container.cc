@@ -62,6 +62,13 @@ class ContainerBackend : public jail::JailedBackend {
     co_await JailedBackend::start();
   }
 
+ protected:
+  // One that had not started would stay with the engine for good.
+  void on_keeper_lost(const std::string& handle) override {
+    tasks().spawn(quietly(
+        discard(engine_.ask("DELETE", concat("/containers/", name_for(handle), "?force=1")))));
+  }
+
  private:
   Task<api::BackendInfo> describe(api::Empty /*nothing*/) {
     const Abilities* known = co_await abilities();
@@ -124,12 +131,6 @@ class ContainerBackend : public jail::JailedBackend {
     co_await jail::save_layer(order.machine, order.folder);
     const std::int64_t bytes = co_await seal_snapshot(order, std::nullopt);
     co_return api::SnapshotReport{.bytes = bytes};
-  }
-
-  // One that had not started would stay with the engine for good.
-  void on_keeper_lost(const std::string& handle) override {
-    tasks().spawn(quietly(
-        discard(engine_.ask("DELETE", concat("/containers/", name_for(handle), "?force=1")))));
   }
 
   Task<> add_mounts(engine::HostConfig& host, const api::MachineOrder& order) {

@@ -21,7 +21,7 @@ class EngineImages {
 
  private:
   Task<> prepare_injection();
-  Task<bool> engine_has(std::string name) const;
+  [[nodiscard]] Task<bool> engine_has(std::string name) const;
   Task<> import_image(api::Image image, std::string name);
   Task<> write_archive(api::Image image, Fd& sink);
 

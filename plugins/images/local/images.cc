@@ -34,7 +34,7 @@ constexpr std::int64_t kPullsAtOnce = 2;
 // What a name means. Without a digest, the image has yet to be built or pulled.
 struct Meaning {
   std::string name;
-  ImageOrigin origin;
+  ImageOrigin origin = ImageOrigin::kUnnamed;
   std::optional<std::string> digest;
 };
 
