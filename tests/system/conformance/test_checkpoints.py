@@ -1,7 +1,7 @@
 """A checkpoint or a template keeps a sandbox as it was, and a disk is kept in every detail."""
 
 import pytest
-from harness.probes import count_processes
+from harness.probes import count_processes, stat_line
 from harness.snapshots import MOST, cleared  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("cleared")
@@ -15,13 +15,13 @@ for name in $'two\nlines' $'\xff\xfe' --x ' ' .wh.plain .wh..wh..opq $(printf 'Ã
   echo d >"./$name"
 done
 deep=$(printf 'folder-with-a-long-name/%.0s' {1..20}); mkdir -p $deep; ln -s $deep $deep/back
-echo start >holes; echo end | dd of=holes bs=1M seek=700 status=none; truncate -s 1G holes
-touch -d @1000000000 plain empty
+echo start >holes; echo end | dd of=holes bs=1M seek=7 status=none; truncate -s 10M holes
+touch -d @1000000000 plain link /opt/new/far empty
 rm /etc/issue; rm -r /etc/skel /etc/apt; mkdir /etc/apt; echo e >/etc/apt/only
 rm /etc/debian_version; mkdir /etc/debian_version; chmod 600 /etc/profile; mv /etc/shells /etc/moved
 python3 -Sc 'import os; os.setxattr("plain", "user.note", b"\0\xff")' || true
 """
-OWNERS = "cd tree; chown 1000:1234 plain empty; chown -h 65534:7 dangling"
+OWNERS = "cd tree; chown 1000:1234 plain link /opt/new/far empty; chown -h 65534:7 dangling"
 
 # A folder's size, and in an overlay its count of links, depend on its history.
 DESCRIBE = r"""
@@ -29,7 +29,7 @@ cd tree
 find . /opt/new ! -type d -printf '%p %M %U:%G %n %s %Ts %l\n' -o -printf '%p %M %U:%G %Ts\n' |
   cat -v | LC_ALL=C sort
 find /etc/{apt,skel,issue,debian_version,profile,shells,moved} -printf '%p %M\n' 2>&1
-cat plain closed/secret /etc/moved; head -c5 holes; dd if=holes skip=1433600 count=1 status=none
+cat plain closed/secret /etc/moved; head -c5 holes; dd if=holes skip=14336 count=1 status=none
 python3 -Sc 'import os; print(os.getxattr("plain", "user.note"))' 2>&1 || true
 """
 
@@ -57,7 +57,12 @@ def test_branches_start_from_that_moment_and_need_neither_it_nor_the_parent(node
     assert second.fork()[0].output("cat log") == "early\n"
 
 
-# The next test does without one where it must, so that it still checks all the rest.
+# The test of every detail does without these two, so that it checks the rest where they fail.
+def test_a_change_through_one_name_of_a_file_shows_through_the_other(box):
+    box.output("echo a >one; ln one other; chmod 600 one; echo more >>one")
+    assert box.output(stat_line("%m %s", "other")) == "600 7\n"
+
+
 def test_a_file_can_have_an_extended_attribute(box):
     script = "import os; os.setxattr('.', 'user.a', b'b'); print(os.getxattr('.', 'user.a'))"
     assert box.output(["python3", "-Sc", script]) == "b'b'\n"
@@ -73,13 +78,22 @@ def test_a_disk_snapshot_keeps_every_detail_and_no_process(node, box, abilities)
     checkpoint = box.checkpoint(contents="disk")
     branch = node.api.create(checkpoint=checkpoint["id"])
     assert checkpoint["contents"] == "disk"
-    assert checkpoint["size_bytes"] < 200 << 20
     assert branch.output(DESCRIBE) == description
 
-    assert branch.output("echo more >>tree/link; cat /opt/new/far") == "a\nmore\n"
-    assert int(branch.output("stat -c %b tree/holes")) < 1000
-    assert branch.output("ls /dev/shm; uname -n") == f"{branch.id}\n"
+    assert branch.output("[ tree/link -ef /opt/new/far ] && cat /opt/new/far") == "a\n"
+    assert branch.output("cd /dev/shm; ls; uname -n") == f"{branch.id}\n"
     assert (count_processes(box, "sleep"), count_processes(branch, "sleep")) == (1, 0)
+
+
+@pytest.mark.targets("namespace-root", "microvm-root", "container-runc", "container-runsc")
+def test_the_holes_of_a_file_take_no_room_in_a_snapshot_or_a_branch(node, box):
+    box.output("echo end | dd of=holes bs=1M seek=700 status=none; truncate -s 1G holes")
+    checkpoint = box.checkpoint(contents="disk")
+    assert checkpoint["size_bytes"] < 200 << 20
+
+    branch = node.api.create(checkpoint=checkpoint["id"])
+    size, blocks = map(int, branch.output(stat_line("%s %b", "holes")).split())
+    assert (size, blocks < 1000) == (1 << 30, True)
 
 
 @pytest.mark.backend("namespace", "container")

@@ -2,6 +2,7 @@
 
 from harness.archives import contents, plant, pulled
 from harness.emptied_box import *  # noqa: F403
+from harness.probes import stat_line
 
 
 def move(box, source, destination, **options):
@@ -12,7 +13,7 @@ def test_mkdir_makes_parents_and_may_be_repeated(box):
     for _ in range(2):
         info = box.post("files/mkdir", path="a/b/c", mode="700").ok()
         assert (info["path"], info["type"], info["mode"]) == ("/work/a/b/c", "directory", "0700")
-    assert box.output("stat -c %a a a/b a/b/c") == "755\n755\n700\n"
+    assert box.output(stat_line("%m", "a a/b a/b/c")) == "755\n755\n700\n"
 
 
 def test_mkdir_names_what_is_in_its_way(box):
@@ -54,7 +55,8 @@ def test_a_move_to_another_file_system_keeps_modes_links_and_times(box):
     move(box, "tree", "/dev/shm/tree").ok()
 
     assert pulled(box, "/dev/shm/tree") == before
-    assert box.output("ls -A; stat -c %Y /dev/shm/tree/inner/file") == "1000\n"
+    assert box.output("ls -A") == ""
+    assert box.output(stat_line("%Ts", "/dev/shm/tree/inner/file")) == "1000\n"
 
 
 def test_a_folder_of_the_image_can_be_moved_and_removed(box):
@@ -63,7 +65,7 @@ def test_a_folder_of_the_image_can_be_moved_and_removed(box):
     assert pulled(box, "/etc/moved") == before != {}
 
     box.delete("files", path="/etc/apt", recursive=True).ok(204)
-    assert not {"skel", "apt"} & set(box.output("ls /etc").split())
+    assert not {"skel", "apt"} & set(box.output("cd /etc; ls").split())
 
 
 def test_an_impossible_move_changes_nothing(box):

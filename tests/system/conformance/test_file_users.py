@@ -1,8 +1,11 @@
 """Operations on files with the rights of another user than the sandbox's root."""
 
+from contextlib import closing
+
 import pytest
 from harness.archives import contents, file, folder, pack, symlink
 from harness.emptied_box import *  # noqa: F403
+from harness.probes import stat_line
 
 USER = "1500:1600"
 
@@ -16,7 +19,7 @@ def has_users(abilities):
 def test_another_user_is_given_or_refused(box, abilities):
     reply = box.put("file", b"", user="nobody")
     if abilities["users"]:
-        assert box.output("stat -c %U file") == "nobody\n"
+        assert box.output(stat_line("%u", "file")) == "nobody\n"
     else:
         assert "subuids" in reply.refused(422, "unsupported")
 
@@ -43,7 +46,6 @@ def test_the_user_has_none_of_roots_rights(box):
         box.get("shut/file", user=USER),
         box.query("files/stat", path="shut/file", user=USER),
         box.query("files/list", path="shut", user=USER),
-        box.query("watch", path="shut", user=USER),
         box.pull("shut", user=USER),
         box.post("search", path="shut", pattern="text", user=USER),
         box.put("open/file", b"", user=USER),
@@ -57,6 +59,19 @@ def test_the_user_has_none_of_roots_rights(box):
 
     assert contents(box) == before
     assert box.get("shut/file").body == b"text\n"
+
+
+@pytest.mark.usefixtures("has_users")
+def test_the_user_cannot_watch_what_they_cannot_read(box):
+    box.output("mkdir -m 700 shut")
+
+    # A watch that was granted would never end, so the status comes before the body.
+    with closing(box.api.connect()) as connection:
+        route = box.route("watch", path="shut", user=USER)
+        connection.request("GET", route, headers=box.api.headers())
+        response = connection.getresponse()
+        assert response.status == 403
+        assert b"/work/shut" in response.read()
 
 
 @pytest.mark.usefixtures("has_users")
@@ -81,4 +96,4 @@ def test_a_user_without_an_account_can_commit(box):
 def test_replace_by_root_keeps_the_owner(box):
     box.put("file", b"old", user=USER).ok()
     box.post("replace", pattern="old", replacement="new").ok()
-    assert box.output("stat -c %u:%g file; cat file") == f"{USER}\nnew"
+    assert box.output(stat_line("%U:%G", "file") + "; cat file") == f"{USER}\nnew"

@@ -5,7 +5,7 @@ import random
 
 import pytest
 from harness.duplex import LiveCommand, OpenRequest
-from harness.probes import MIB, MemoryWatch
+from harness.probes import MIB, MemoryWatch, stat_line
 from harness.waiting import eventually
 
 
@@ -55,19 +55,19 @@ def test_any_name_is_taken_literally(box):
 
 def test_an_upload_makes_missing_folders(box):
     box.put("/new/deep/file", b"here").ok()
-    assert box.output("cd /new; stat -c %a . deep deep/file") == "755\n755\n644\n"
+    assert box.output(stat_line("%m", "/new{,/deep,/deep/file}")) == "755\n755\n644\n"
 
 
 def test_an_upload_keeps_the_mode_of_the_file_that_it_replaces(box):
     box.output("echo a much longer old text >script; chmod 750 script")
     box.put("/work/script", b"echo new").ok()
-    assert box.output("stat -c %a script; ./script") == "750\nnew\n"
+    assert box.output(stat_line("%m", "script") + "; ./script") == "750\nnew\n"
 
 
 def test_an_upload_can_set_the_mode(box):
     for mode in ("600", "0755", "4711"):
         box.put("file", b"text", mode=mode).ok()
-        assert int(box.output("stat -c %a file"), 8) == int(mode, 8)
+        assert int(box.output(stat_line("%m", "file")), 8) == int(mode, 8)
 
     for mode in ("rwx", "8", "-1", "", "17777"):
         assert "octal" in box.put("file", b"other", mode=mode).refused(400, "invalid_argument")

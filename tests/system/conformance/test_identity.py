@@ -50,7 +50,7 @@ def test_a_clone_of_an_old_snapshot_has_the_right_time(node):
 
 
 def test_sandboxes_do_not_see_each_others_files_or_processes(node, box):
-    look = "cat {/work,/tmp,/dev/shm,/etc,/usr}/mark; pgrep -x sleep; ls /etc/issue"
+    look = "cat {/work,/tmp,/dev/shm,/etc,/usr}/mark; pgrep -x sleep; find /etc/issue"
     with node.api.create() as earlier:
         box.output("echo x | tee {/work,/tmp,/dev/shm,/etc,/usr}/mark; rm /etc/issue; sleep 3000 &")
         assert earlier.exec(look)["stdout"] == "/etc/issue\n"

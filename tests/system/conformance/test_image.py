@@ -4,6 +4,7 @@ import io
 import zipfile
 
 import pytest
+from harness.probes import stat_line
 
 BUILD_DEB = """
 mkdir -p tree/DEBIAN tree/opt
@@ -39,6 +40,10 @@ def upload_wheel(box):
 @pytest.mark.core
 def test_python_runs(box):
     assert box.output(["python3", "-c", "print(6*7)"]) == "42\n"
+
+
+def test_ls_and_stat_describe_a_path(box):
+    assert box.output("ls -d /usr && stat -c %F /usr") == "/usr\ndirectory\n"
 
 
 def test_python_trusts_the_public_certificate_authorities(box):
@@ -79,9 +84,10 @@ def test_a_deb_with_a_file_of_another_owner_installs_with_no_flags(box, abilitie
     box.output("apt-get install ./greeting.deb")
 
     owner = "daemon:mail" if abilities["users"] else "root:root"
-    assert box.output("cat /opt/greeting; stat -c %U:%G /opt/greeting") == f"hello\n{owner}\n"
+    assert box.output("cat /opt/greeting") == "hello\n"
+    assert box.output(stat_line("%u:%g", "/opt/greeting")) == f"{owner}\n"
 
 
 def test_folders_of_the_image_can_be_moved_and_removed(box):
     box.output("mv /usr/share/git-core /opt/ && rm -r /etc/apt && mkdir /etc/apt")
-    assert box.output("ls /etc/apt /opt") == "/etc/apt:\n\n/opt:\ngit-core\n"
+    assert box.output("find /etc/apt /opt -maxdepth 1") == "/etc/apt\n/opt\n/opt/git-core\n"

@@ -121,6 +121,7 @@ def test_endless_output_that_nobody_reads_takes_bounded_memory(box):
     eventually(lambda: box.get("/tmp/poured").status == 200)
 
     parent = box.output(["ps", "-o", "ppid=", str(process.record["pid"])]).strip()
-    assert int(box.output(["grep", "VmHWM", f"/proc/{parent}/status"]).split()[1]) * 1024 < 16 * MIB
+    peak = box.output(f"grep -Em1 'VmHWM|VmRSS' /proc/{parent}/status")  # gVisor has only the last.
+    assert int(peak.split()[1]) * 1024 < 16 * MIB
     with process.attach() as output:
         assert output.opening["dropped"] > 62 * MIB

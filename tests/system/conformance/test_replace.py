@@ -5,7 +5,7 @@ import codecs
 from harness.archives import contents, described, file, pack, plant, pulled, symlink
 from harness.duplex import LiveCommand
 from harness.emptied_box import *  # noqa: F403
-from harness.probes import MIB
+from harness.probes import MIB, stat_line
 
 
 def replace(box, pattern, replacement, **options):
@@ -110,9 +110,9 @@ def test_modes_and_links_are_kept(box):
 
 def test_a_file_without_a_match_is_not_touched(box):
     plant(box, {"file": b"text"})
-    before = box.output("stat -c '%i %y' file")
+    before = box.output(stat_line("%i %T@", "file"))
     assert replace(box, "old", "new").ok()["files"] == []
-    assert box.output("stat -c '%i %y' file") == before
+    assert box.output(stat_line("%i %T@", "file")) == before
 
 
 def test_a_program_that_has_the_old_file_open_goes_on_seeing_all_of_it(box):

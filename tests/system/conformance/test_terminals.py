@@ -25,13 +25,20 @@ while True:
 def test_a_shell_on_a_real_terminal_answers_and_its_end_closes_the_socket(box):
     with open_terminal(box).join() as screen:
         assert screen.opening == {"next_offset": 0, "dropped": 0}
-        screen.type("echo $((6 * 7)) $TERM $(tty) >/dev/tty\r")
+        screen.type("echo $((6 * 7)) $TERM $(tty)\r")
         assert "job control" not in screen.expect("42 xterm-256color /dev/pts/")
 
         screen.type("exit 3\r")
         assert ending(screen.next_event()["process"]) == ("exited", 3)
         with pytest.raises(ConnectionClosedOK):
             receive(screen.connection)
+
+
+def test_a_program_can_open_its_terminal_as_dev_tty(box):
+    terminal = open_terminal(box, command="echo mine >/dev/tty")
+    assert ending(terminal.wait()) == ("exited", 0)
+    with terminal.join() as screen:
+        screen.expect("mine\r\n")
 
 
 def test_a_terminal_starts_as_asked_and_keeps_the_output_of_a_program_that_has_ended(box):

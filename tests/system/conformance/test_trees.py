@@ -19,6 +19,7 @@ from harness.archives import (
     symlink,
 )
 from harness.emptied_box import *  # noqa: F403
+from harness.probes import stat_line
 
 TREE = [
     folder("bin", 0o750),
@@ -37,7 +38,8 @@ TREE_SIZE = {"entries": len(TREE), "size": sum(len(content) for _, content in TR
 @pytest.mark.core
 def test_a_tree_arrives_and_comes_back_unchanged(box):
     assert box.push("new/tree", pack(*TREE)).ok() == TREE_SIZE
-    assert box.output("cd new/tree; link/run; stat -c %Y data bin") == "ran\n" + f"{MODIFIED}\n" * 2
+    assert box.output("cd new/tree; link/run") == "ran\n"
+    assert box.output(stat_line("%Ts", "new/tree/{data,bin}")) == f"{MODIFIED}\n" * 2
     assert box.query("tree/size", path="new/tree").ok() == TREE_SIZE
     assert pulled(box, "new/tree") == described(*TREE)
 
@@ -84,7 +86,7 @@ def test_archives_pass_to_and_from_gnu_tar(box):
 def test_hard_links_stay_one_file(box):
     linked = [file("a", b"shared"), folder("b"), hard_link("b/c", "a")]
     assert box.push("tree", pack(*linked)).ok() == {"entries": 3, "size": 6}
-    assert box.output("stat -c %h tree/a tree/b/c") == "2\n2\n"
+    assert box.output(stat_line("%n", "tree/a tree/b/c")) == "2\n2\n"
     assert pulled(box, "tree") == described(*linked)
 
 
@@ -100,7 +102,7 @@ def test_a_push_merges_into_what_is_there(box):
 
     expected = {"kept": b"old", "inner/kept": b"old", "inner/changed": b"new", "a/b": b"new"}
     assert contents(box) == expected
-    assert box.output("stat -c %a inner a") == "700\n755\n"
+    assert box.output(stat_line("%m", "inner a")) == "700\n755\n"
 
 
 def test_a_link_to_a_folder_can_be_the_target(box):

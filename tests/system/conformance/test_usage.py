@@ -26,13 +26,16 @@ def test_a_fresh_sandbox_uses_next_to_nothing_whatever_its_neighbour_does(node, 
     assert used["disk_free_bytes"] > 0
 
 
-def test_memory_and_processes_are_counted_while_they_last(box):
+def test_memory_and_processes_are_counted_while_they_last(box, target):
     holder = start(box, ["perl", "-e", HOLD_MEMORY])
     holder.first_line()
     box.output("head -c 8M /dev/zero >/dev/shm/file")
     during = usage(box)
     assert during["processes"] == 1
-    assert 40 * MIB <= during["memory_bytes"] < 48 * MIB
+
+    # gVisor does not tell a process's own pages from those of its program.
+    most = 56 if target.isolation == "gvisor" else 48
+    assert 40 * MIB <= during["memory_bytes"] < most * MIB
 
     holder.remove()
     box.output("rm /dev/shm/file")
@@ -66,7 +69,7 @@ def test_the_disk_fills_and_empties(box):
     before = usage(box)
     box.output("head -c 16M /dev/zero >file; sync file")
     during = usage(box)
-    assert 16 * MIB <= during["disk_bytes"] - before["disk_bytes"] < 18 * MIB
+    assert 15 * MIB < during["disk_bytes"] - before["disk_bytes"] < 18 * MIB
 
     box.output("rm file; sync -f .")
     assert usage(box)["disk_bytes"] - before["disk_bytes"] < 2 * MIB

@@ -1,6 +1,7 @@
 """Commands as another user than the sandbox's root."""
 
 import pytest
+from harness.probes import stat_line
 
 
 @pytest.fixture
@@ -34,12 +35,16 @@ def test_a_user_has_none_of_roots_rights(box):
     assert int(box.output("grep CapEff /proc/self/status", user="dev").split()[1], 16) == 0
 
 
-def test_a_user_can_use_the_working_folder_and_their_own_streams(box):
-    line = "cat /dev/stdin >made; cat made >/dev/stdout; stat -c %U made"
-    assert box.output(line, user="dev", stdin="text\n") == "text\ndev\n"
+def test_a_user_can_use_the_working_folder(box):
+    assert box.output("tee made", user="dev", stdin="text\n") == "text\n"
+    assert box.output(stat_line("%u", "made")) == "dev\n"
+
+
+def test_a_user_can_open_their_own_streams_by_name(box):
+    assert box.output("cat /dev/stdin >/dev/stdout", user="dev", stdin="text\n") == "text\n"
 
 
 def test_an_upload_keeps_the_owner_of_the_file_that_it_replaces(box):
     box.output("touch theirs", user="dev:crew")
     box.put("/work/theirs", b"new").ok()
-    assert box.output("stat -c %U:%G theirs") == "dev:crew\n"
+    assert box.output(stat_line("%u:%g", "theirs")) == "dev:crew\n"

@@ -1,6 +1,7 @@
 """A volume outlives its sandboxes, on whichever backend they run."""
 
 import pytest
+from harness.probes import stat_line
 from harness.snapshots import cleared, using  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("cleared")
@@ -18,7 +19,8 @@ cd /data; stat -c '%n %a' . folder; stat -c '%n %a %h %Y %u' link; readlink outs
 def test_what_a_writer_never_synced_is_there_for_readers_who_cannot_change_it(node):
     node.api.create_volume("shared")
     writer = node.api.create(volumes=[using("shared")])
-    assert writer.output("stat -c %a /data; echo unsynced >/data/note") == "1777\n"
+    assert writer.output(stat_line("%m", "/data")) == "1777\n"
+    writer.output("echo unsynced >/data/note")
     writer.remove()
 
     places = ("/data", "/work/deep/place")
@@ -54,7 +56,7 @@ def test_a_readers_fork_reads_too_and_a_writer_cannot_fork(node):
     (child,) = parent.fork()
     parent.remove()
     assert child.record["volumes"] == parent.record["volumes"]
-    assert child.exec("cat /data/note; rm /data/note; ls /data/note")["stdout"].split() == [
+    assert child.exec("cat /data/note; rm /data/note; find /data/note")["stdout"].split() == [
         "text",
         "/data/note",
     ]

@@ -15,6 +15,14 @@ def count_processes(sandbox, name):
     return int(sandbox.exec(["pgrep", "--count", "--exact", name])["stdout"])
 
 
+def stat_line(form, paths):
+    """A shell line that prints a line for each path, in a form of `find -printf`.
+
+    Under Debian's gVisor `stat` fails, and so does `ls` if it is given a path.
+    """
+    return f"find {paths} -maxdepth 0 -printf '{form}\\n'"
+
+
 def name_of(pid):
     return status(pid).get("Name")
 

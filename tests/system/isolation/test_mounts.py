@@ -93,7 +93,7 @@ def test_no_set_id_program_or_device_can_be_left_for_the_host(run, shared):
 def test_the_nodes_own_folders_look_empty_in_a_mount(run, own, home):
     own("data")
     own("data/token", "secret")
-    line = "ls -A /mnt/data; touch /mnt/data/new; mv /mnt/data /mnt/moved; touch /mnt/beside"
+    line = "cd /mnt; find data -mindepth 1; touch data/new; mv data moved; touch beside"
     assert run(f"{home}:/mnt:rw", line) == ""
     assert (home / "beside").exists() and (home / "data/token").exists()
     assert not (home / "data/new").exists()

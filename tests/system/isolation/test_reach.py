@@ -54,7 +54,7 @@ def test_no_variable_of_the_node_gets_in(node, box):
 
 
 def test_a_command_inherits_only_its_three_streams(box):
-    assert box.output("ls /proc/$$/fd; true").split() == ["0", "1", "2"]
+    assert box.output("(cd /proc/$$/fd; ls); true").split() == ["0", "1", "2"]
 
 
 @pytest.mark.backend("namespace")
@@ -86,7 +86,7 @@ def test_a_server_on_the_host_cannot_be_reached(box, family):
         assert select.select([server], [], [], 0)[0] == []
 
 
-def test_only_harmless_devices_exist(box):
-    devices = box.output("find /dev -maxdepth 1 -exec stat -c '%F %n' {} + | grep special")
-    names = {line.split("/")[-1] for line in devices.splitlines()}
-    assert names == {"full", "null", "random", "tty", "urandom", "zero"}
+def test_only_harmless_devices_exist(box, target):
+    names = set(box.output("find /dev -maxdepth 1 -type b,c -printf '%f '").split())
+    emulated = {"fuse"} if target.isolation == "gvisor" else set()
+    assert names - emulated == {"full", "null", "random", "tty", "urandom", "zero"}

@@ -5,6 +5,7 @@ import json
 import socket
 
 import pytest
+from harness.shared_box import *  # noqa: F403
 
 pytestmark = pytest.mark.backend("namespace", "container")
 
@@ -37,10 +38,10 @@ def test_the_daemon_cannot_be_traced(box):
         assert error_of(box, PTRACE, PTRACE_SEIZE, pid, 0, 0) == errno.EPERM
 
 
-def test_the_daemons_memory_and_descriptors_are_closed(box):
+@pytest.mark.parametrize("name", ["mem", "environ", "fd/3"])
+def test_the_daemons_memory_and_descriptors_are_closed(box, name):
     for pid in daemons(box):
-        for name in ("mem", "environ", "fd/3"):
-            assert "Permission denied" in box.exec(f": </proc/{pid}/{name}")["stderr"]
+        assert "Permission denied" in box.exec(f": </proc/{pid}/{name}")["stderr"]
 
 
 def test_namespaces_cannot_be_made(box):
