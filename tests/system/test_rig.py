@@ -9,16 +9,23 @@ import warnings
 import pytest
 from harness import users
 from harness.site import REPO
-from harness.targets import IN_THE_RIG
+from harness.targets import IN_THE_RIG, WITH_FIRECRACKER
 from harness.waiting import IN_RIG
 
 pytestmark = pytest.mark.skipif(IN_RIG, reason="the rig does not nest")
 
-DEADLINE_SECONDS = 1800
+DEADLINE_SECONDS = 3600
 CACHE = "/mnt/cache"
 SUITES = ["tests/system/conformance", "tests/system/isolation"]
 REPORT = ["-rA", "--tb=short", "--durations=15"]
 HAND_OVER_CACHES = f'chown -R 0:0 {CACHE}; chown -R {users.UID}:{users.UID} /mnt/user-cache; "$@"'
+
+
+def copy_base_image(cache, to):
+    """Other tests leave larger ones there."""
+    links = [link for link in cache.glob("images/v1/built/base-*") if link.is_dir()]
+    wanted = {path.relative_to(cache) for link in links for path in (link, link.resolve())}
+    subprocess.run(["cp", "-a", "--parents", *wanted, to], cwd=cache, check=True)
 
 
 @pytest.fixture
@@ -30,9 +37,8 @@ def seed(site, home):
     for cache in ("cache", "user-cache"):
         folder = home / "seed" / cache
         folder.mkdir(parents=True)
-        subprocess.run(
-            ["cp", "-a", site.cache / "images", site.cache / "kernels", folder], check=True
-        )
+        shutil.copytree(site.cache / "kernels", folder / "kernels")
+        copy_base_image(site.cache.resolve(), folder)
     yield home / "seed"
     shutil.rmtree(home / "seed")
 
@@ -57,8 +63,8 @@ def failed_by_silent_reset(report):
     return failed if len(resets) == len(failed) else []
 
 
-def test_the_core_passes_on_every_target_of_the_rig(seed):
-    run = run_in_rig(seed, ["-m", "core or targets", *SUITES])
+def passes_on(targets, seed, selection):
+    run = run_in_rig(seed, [*selection, *SUITES])
     report = run.stdout
 
     if run.returncode == 1 and (again := failed_by_silent_reset(report)):
@@ -68,5 +74,15 @@ def test_the_core_passes_on_every_target_of_the_rig(seed):
     assert run.returncode == 0
 
     passed = re.findall(r"^PASSED \S+\[(\w+-\w+)", report, re.MULTILINE)
-    assert set(passed) == {target.name for target in IN_THE_RIG}
+    assert set(passed) == {target.name for target in targets}
+    return report
+
+
+def test_the_core_passes_on_every_target_of_the_rig(seed):
+    report = passes_on(IN_THE_RIG, seed, ["-m", "core or targets", "-k", "not firecracker"])
     assert not re.search(r"^SKIPPED", report, re.MULTILINE)
+
+
+@pytest.mark.skipif(not shutil.which("firecracker"), reason="there is no firecracker in PATH")
+def test_the_whole_suite_passes_with_firecracker(seed):
+    passes_on(WITH_FIRECRACKER, seed, ["-k", "firecracker"])

@@ -14,6 +14,7 @@ from harness.waiting import eventually
 # The most that each backend's snapshots hold.
 MOST = {"namespace": "disk", "microvm": "memory", "container": "disk"}
 
+VMMS = ("qemu", "firecracker")
 IDENTITY = ("host_name", "machine_id", "boot_id")
 
 COUNTER = """
@@ -73,7 +74,7 @@ def using(name, path="/data", read_only=False):
 def vmm_of(node, sandbox):
     """Its pid on the host."""
     handle = machine_folder(node, sandbox).name
-    vmms = (pid for pid in jailed_processes(node.process) if "qemu" in (name_of(pid) or ""))
+    vmms = (pid for pid in jailed_processes(node.process) if (name_of(pid) or "").startswith(VMMS))
     (pid,) = (pid for pid in vmms if handle in read_proc(pid, "mountinfo"))
     return pid
 

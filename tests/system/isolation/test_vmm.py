@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from harness.host import read_proc
 from harness.probes import jailed_processes
+from harness.targets import WITH_FIRECRACKER
 
 pytestmark = pytest.mark.backend("microvm")
 
@@ -34,21 +35,23 @@ def digest_of(folder):
 
 
 @pytest.mark.core
-def test_a_vmm_can_write_only_its_own_disk(vmms):
+def test_a_vmm_can_write_only_its_own_files(vmms, target):
+    own = {"/vm/disk", "/vm/own"} if target in WITH_FIRECRACKER else {"/vm/layer1"}
     for pid in vmms:
         mounts = mounts_of(pid)
         writable = {place for place, options in mounts.items() if "ro" not in options}
         assert {"/vm/memory", "/vm/image"} <= mounts.keys()
-        assert writable - {"/dev/kvm"} == {"/vm/layer1"}
+        assert writable - {"/dev/kvm"} == own
 
 
-def test_a_vmm_sees_no_host_folder_but_usr_and_no_host_variable(vmms):
+def test_a_vmm_sees_no_host_folder_but_usr_and_no_host_variable(vmms, target):
+    own = set() if target in WITH_FIRECRACKER else {"LD_PRELOAD", "CLOCHE_PRIVATE_FILE"}
     for pid in vmms:
         names = {path.name for path in Path(f"/proc/{pid}/root").iterdir()}
         assert names - {"dev"} == {"lib", "lib64", "usr", "vm"}
 
         variables = {pair.split("=")[0] for pair in read_proc(pid, "environ").split("\0")}
-        assert variables - {"", "PWD"} == {"LD_PRELOAD", "CLOCHE_PRIVATE_FILE"}
+        assert variables - {"", "PWD"} == own
 
 
 def test_a_clones_writes_leave_its_golden_unchanged(node, box, vmms):

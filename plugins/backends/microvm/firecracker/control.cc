@@ -61,7 +61,20 @@ class Control : public VmmControl {
   }
 
   Task<> stop() override { return discard(ask("PATCH", "/vm", R"({"state":"Paused"})")); }
-  Task<> go_on() override { return discard(ask("PATCH", "/vm", R"({"state":"Resumed"})")); }
+
+  // After any resume, Firecracker 1.16 holds back vsock until the guest has acknowledged a reset,
+  // which only a save sends. One that has nowhere to write sends it too, and does nothing else.
+  Task<> go_on() override {
+    if (!std::exchange(has_saved_, false)) {
+      const std::string info = co_await ask("GET", "/", "");
+      if (decode<InstanceInfo>(info).state != "Paused") {
+        co_return;
+      }
+      const SnapshotCreate nowhere{.snapshot_path = "/", .mem_file_path = "/"};
+      co_await quietly(discard(ask("PUT", "/snapshot/create", encode(nowhere))));
+    }
+    co_await ask("PATCH", "/vm", R"({"state":"Resumed"})");
+  }
 
   // It never stops by itself. With a full disk, its guest's writes fail.
   Task<> until_stalled() override { return until_stopped(); }
@@ -87,7 +100,8 @@ class Control : public VmmControl {
   Task<> save_changes() {
     const SnapshotCreate order{.snapshot_path = own_path(kStateFile),
                                .mem_file_path = own_path(kMemoryFile)};
-    return discard(ask("PUT", "/snapshot/create", encode(order)));
+    co_await ask("PUT", "/snapshot/create", encode(order));
+    has_saved_ = true;
   }
 
   void copy_saved(const Path& to, std::uintmax_t memory_bytes) const {
@@ -160,6 +174,7 @@ class Control : public VmmControl {
   Path folder_;
   std::optional<net::LocalHttp> api_;
   VmmVersion version_;
+  bool has_saved_ = false;  // Since it was stopped.
 };
 
 // Its disk is one raw file, which has to be copied while nothing writes to it.
