@@ -1,5 +1,6 @@
 // Watches a tree with inotify. A host that reads slowly holds this up, the kernel's queue fills,
 // and that is reported as an overflow: so memory is bounded and no loss goes unmentioned.
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/inotify.h>
 #include <unistd.h>
@@ -70,6 +71,11 @@ class Watcher {
  private:
   // `folder` ends in a slash, unless it might be a link.
   int add_watch(const std::string& folder, std::uint32_t flags) {
+    // gVisor would let a user watch what they may not read.
+    if (!Fd(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) && errno == EACCES) {
+      return -1;
+    }
+
     const int watch = ::inotify_add_watch(inotify_.get(), folder.c_str(), kEvents | flags);
     if (watch < 0 && errno == ENOSPC) {
       throw Error(Code::kNoCapacity,
