@@ -12,11 +12,14 @@ DISK_MB = SMALL["disk_mb"]
 MAX_PROCESSES = 1024
 
 # Its users are the host's, whose processes the kernel counts together, so only the cgroup holds it.
+# That leaves the daemon no room of its own, as gaps.toml says.
 MAX_PROCESSES_UNDER_RUNC = 1536
 
+# Its argument is how many of its children it then ends.
 FORK_UNTIL_REFUSED = """
-while (defined(my $child = fork)) { $child or sleep, exit; $count++ }
-syswrite STDOUT, join " ", $$, $count, $! + 0;
+while (defined(my $child = fork)) { $child or sleep, exit; push @children, $child }
+syswrite STDOUT, join " ", $$, scalar @children, $! + 0;
+kill(9, $_), waitpid $_, 0 for splice @children, 0, $ARGV[0];
 """
 
 BACKGROUND_BOMB = """
@@ -38,6 +41,14 @@ def enforced(abilities):
 @pytest.fixture
 def small(node, abilities):
     shape = {name: size for name, size in SMALL.items() if name not in abilities["unenforced"]}
+    with node.api.create(**shape) as sandbox:
+        yield sandbox
+
+
+@pytest.fixture
+def roomy(node, target):
+    """Under gVisor, as many processes as are allowed can take all of the default memory."""
+    shape = {"memory_mb": 2048} if target.isolation == "gvisor" else {}
     with node.api.create(**shape) as sandbox:
         yield sandbox
 
@@ -67,14 +78,15 @@ def test_a_growing_hog_under_a_shell_is_reported_and_smaller_processes_live(smal
 
 
 @pytest.mark.usefixtures("enforced")
-def test_forks_are_refused_at_the_limit_and_a_command_can_still_clear_up(box, target):
-    most = MAX_PROCESSES_UNDER_RUNC if target.runtime == "runc" else MAX_PROCESSES
-    group, count, error = map(int, box.output(["perl", "-e", FORK_UNTIL_REFUSED]).split())
+def test_forks_are_refused_at_the_limit_and_a_command_can_still_clear_up(roomy, target):
+    most, spare = (MAX_PROCESSES_UNDER_RUNC, 8) if target.runtime == "runc" else (MAX_PROCESSES, 0)
+    forks = ["perl", "-e", FORK_UNTIL_REFUSED, str(spare)]
+    group, count, error = map(int, roomy.output(forks).split())
     assert error == errno.EAGAIN
     assert most - 16 < count < most
 
-    box.output(f"kill -9 -{group}")
-    eventually(lambda: count_processes(box, "perl") == 0)
+    roomy.output(f"kill -9 -{group}")
+    eventually(lambda: count_processes(roomy, "perl") == 0)
 
 
 @pytest.mark.usefixtures("enforced")

@@ -87,6 +87,7 @@ def test_a_server_on_the_host_cannot_be_reached(box, family):
 
 
 def test_only_harmless_devices_exist(box, target):
-    names = set(box.output("find /dev -maxdepth 1 -type b,c -printf '%f '").split())
+    lines = box.output("find /dev -maxdepth 1 -printf '%M %f\n'").splitlines()
+    names = {line.split()[1] for line in lines if line[0] in "bc"}
     emulated = {"fuse"} if target.isolation == "gvisor" else set()
     assert names - emulated == {"full", "null", "random", "tty", "urandom", "zero"}
