@@ -45,5 +45,8 @@ def test_another_user_is_given_or_refused(box, abilities):
 
 
 def test_a_stronger_isolation_is_refused_not_imitated(node, target):
+    if target.isolation == "kvm":
+        pytest.skip("there is none stronger")
+
     reply = node.api.request("POST", "/v1/sandboxes", {"min_isolation": "kvm"})
     assert target.isolation in reply.refused(422, "unsupported")
