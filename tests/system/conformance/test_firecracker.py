@@ -1,8 +1,11 @@
 """What differs when the VMM is Firecracker. The rest of the suite runs on it too."""
 
+import signal
+import subprocess
 from pathlib import Path
 
 import pytest
+from harness.machines import machine_folder
 from harness.node import Node
 from harness.probes import jailed_processes, name_of
 from harness.snapshots import Counter
@@ -50,6 +53,22 @@ def test_the_vmm_cannot_reach_the_sockets_that_the_node_dials(node, box):
     for pid in jailed_processes(node.process):
         if (own := Path(f"/proc/{pid}/root/vm/own")).exists():
             assert not [path for path in own.iterdir() if path.is_socket()]
+
+
+def test_a_guest_that_a_killed_node_left_stopped_goes_on(own_node):
+    box = own_node.api.create()
+    counter = Counter(box)
+    counter.add(box, 1)
+    folder = machine_folder(own_node, box)
+    own_node.stop(signal.SIGKILL)
+
+    pause = ["--request", "PATCH", "--data", '{"state": "Paused"}', "http://localhost/vm"]
+    subprocess.run(["curl", "--fail", "--unix-socket", "api.sock", *pause], cwd=folder, check=True)
+
+    own_node.start()
+    box.api = own_node.api
+    assert counter.add(box, 1) == 2
+    assert counter.add(box.fork()[0], 1) == 3
 
 
 def test_sandboxes_and_snapshots_stay_with_the_vmm_that_made_them(own_node):

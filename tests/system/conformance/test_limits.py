@@ -5,7 +5,7 @@ import errno
 import pytest
 from harness.probes import MIB, count_processes, ending
 from harness.targets import SMALL
-from harness.waiting import eventually
+from harness.waiting import IN_RIG, eventually
 
 MEMORY_MB = SMALL["memory_mb"]
 DISK_MB = SMALL["disk_mb"]
@@ -47,8 +47,8 @@ def small(node, abilities):
 
 @pytest.fixture
 def roomy(node, target):
-    """Under gVisor, as many processes as are allowed can take all of the default memory."""
-    shape = {"memory_mb": 2048} if target.isolation == "gvisor" else {}
+    """Under gVisor or in the rig, as many processes as are allowed can take the default memory."""
+    shape = {"memory_mb": 2048} if target.isolation == "gvisor" or IN_RIG else {}
     with node.api.create(**shape) as sandbox:
         yield sandbox
 
