@@ -15,6 +15,7 @@ pytestmark = [pytest.mark.core, pytest.mark.backend("namespace", "microvm")]
 
 NAMESPACES = ("user", "mnt", "pid", "net", "ipc", "uts", "cgroup")
 SECCOMP_FILTER = "2"
+WITH_SUBUIDS = (users.with_subuids, users.in_the_kvm_group)
 
 # chown, dac_override, fowner, fsetid, kill, setgid, setuid, setpcap, net_bind_service, sys_chroot
 # and setfcap: what installing packages takes.
@@ -82,7 +83,7 @@ def test_jails_map_only_the_ids_that_are_theirs(inmates, target, kind):
         assert all(b - a >= users.IDS_PER_SANDBOX for a, b in pairwise([0, *starts]))
     elif users.IS_ROOT:
         others = [(1, users.FIRST_SUBUID, users.IDS_PER_SANDBOX - 1)]
-        expected = [(0, users.UID, 1), *(others if target.user is users.with_subuids else [])]
+        expected = [(0, users.UID, 1), *(others if target.user in WITH_SUBUIDS else [])]
         assert maps == [expected] * len(maps)
     else:
         own_id = os.geteuid() if kind == "uid" else os.getegid()
@@ -97,7 +98,7 @@ def test_a_reload_of_systemd_cannot_take_the_cpu_limit_away(inmates):
 
 
 def test_each_jail_has_a_cgroup_of_its_own_with_limits(node, inmates, target):
-    if target.user in (users.with_one_uid, users.with_subuids):
+    if target.user in (users.with_one_uid, *WITH_SUBUIDS):
         pytest.skip("this target has no cgroups")
 
     jails = {namespace_of(pid, "pid") for pid in inmates}
