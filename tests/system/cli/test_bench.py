@@ -4,6 +4,7 @@ import json
 
 import pytest
 from harness.engines import Podman
+from harness.thoroughness import only_if_thorough
 
 TRANSFERS = {
     "upload",
@@ -47,6 +48,7 @@ TARGETS = {
 }
 
 
+@only_if_thorough
 @pytest.mark.parametrize("backend", TARGETS)
 def test_each_target_gets_a_figure_and_a_verdict(site, home, backend):
     briefly = ["--rounds", 1, "--size", "16M"]

@@ -10,6 +10,7 @@ import pytest
 from harness import users
 from harness.engines import Podman
 from harness.node import Node, settings
+from harness.thoroughness import IS_THOROUGH
 from harness.waiting import IN_RIG
 
 
@@ -33,17 +34,22 @@ SMALL = {"memory_mb": 256, "disk_mb": 64}
 NO_CGROUPS = ("cpus", "memory_mb")
 CONTAINED = {"transport": "serial", "unenforced": ("disk_mb",)}
 EMULATED = {"isolation": "emulated-vm", "transport": "serial"}
+AS_TIME_ALLOWS = "all" if IS_THOROUGH else "core"
 
 ON_HOST = [
     Target("namespace-root", "namespace"),
     Target(
         "namespace-user", "namespace", users.with_one_uid, has_users=False, unenforced=NO_CGROUPS
     ),
-    Target("namespace-subuids", "namespace", users.with_subuids, unenforced=NO_CGROUPS),
+    Target(
+        "namespace-subuids", "namespace", users.with_subuids, AS_TIME_ALLOWS, unenforced=NO_CGROUPS
+    ),
     Target("microvm-root", "microvm", **EMULATED),
     Target("microvm-user", "microvm", users.with_one_uid, "core", **EMULATED),
     Target("container-runc", "container", runtime="runc", **CONTAINED),
-    Target("container-runsc", "container", isolation="gvisor", runtime="runsc", **CONTAINED),
+    Target(
+        "container-runsc", "container", None, AS_TIME_ALLOWS, "gvisor", runtime="runsc", **CONTAINED
+    ),
 ]
 
 IN_THE_RIG = [

@@ -1,5 +1,9 @@
 """The images `python` and `node` do their jobs with no network."""
 
+from harness.thoroughness import only_if_thorough
+
+pytestmark = only_if_thorough
+
 PLOT = """
 import numpy, pandas
 
