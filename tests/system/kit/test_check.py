@@ -1,9 +1,11 @@
 """`cloche plugin check` passes the bundled plugins, and finds what is wrong with others."""
 
 import json
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from harness.engines import Podman
 from harness.machines import plain_config, write_config
 from harness.site import BUILD, REPO
 from kit.support import check
@@ -35,8 +37,13 @@ def tool(**fields):
 
 @pytest.mark.parametrize("name", BUNDLED)
 def test_a_bundled_plugin_keeps_its_contracts(site, home, name):
-    config = write_config(home, plain_config(vsock={"enabled": False}))
-    findings = check(site, home, site.plugin_dir / f"{name}.so", "--config", config)
+    with ExitStack() as engines:
+        settings = {"vsock": {"enabled": False}}
+        if name == "container":
+            engine = engines.enter_context(Podman(home / "podman"))
+            settings["container"] = {"socket": str(engine.socket)}
+        config = write_config(home, plain_config(**settings))
+        findings = check(site, home, site.plugin_dir / f"{name}.so", "--config", config)
 
     assert findings["failed"] == []
     assert [one["promise"] for one in findings["passed"] if one["interface"] == "plugin/1"] == [

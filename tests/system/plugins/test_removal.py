@@ -26,6 +26,7 @@ DEPENDENTS = {
     **{name: {} for name in ("http", "microvm", "namespace", "pool", "vsock", "dir", "collector")},
     **{name: {} for name in ("git", "language-servers", "allowlist", "egress-proxy")},
     **{name: {} for name in ("secrets-env", "secrets-file", "secrets-vault")},
+    **{name: {} for name in ("container", "vsock-unix")},
 }
 
 
