@@ -144,7 +144,11 @@ class Trial:
 
         if not has_succeeded:
             assert victim not in bystanders, "another sandbox's death broke the call"
-            check_failure(fault, reply)
+            if reply is None and (operation, fault) == ("wake", "kill machine"):
+                # The call that wakes is a download, which breaks off once it has begun.
+                assert self.node.process.poll() is None
+            else:
+                check_failure(fault, reply)
         self.enter_results(call, reply)
         if victim:
             self.enter_loss(victim, call.target if is_hibernation(call, reply) else None)
