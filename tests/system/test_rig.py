@@ -10,12 +10,14 @@ import pytest
 from harness import users
 from harness.site import REPO
 from harness.targets import IN_THE_RIG, WITH_FIRECRACKER
+from harness.thoroughness import only_if_thorough
 from harness.waiting import IN_RIG
 
 pytestmark = pytest.mark.skipif(IN_RIG, reason="the rig does not nest")
 
 DEADLINE_SECONDS = 3600
 CACHE = "/mnt/cache"
+VARIANTS = {"kvm-serial", "kvm-user", "tcg-vsock", "cgroup2-user"}
 SUITES = ["tests/system/conformance", "tests/system/isolation"]
 REPORT = ["-rA", "--tb=short", "--durations=15"]
 HAND_OVER_CACHES = f'chown -R 0:0 {CACHE}; chown -R {users.UID}:{users.UID} /mnt/user-cache; "$@"'
@@ -78,8 +80,13 @@ def passes_on(targets, seed, selection):
     return report
 
 
-def test_the_core_passes_on_every_target_of_the_rig(seed):
-    report = passes_on(IN_THE_RIG, seed, ["-m", "core or targets", "-k", "not firecracker"])
+@pytest.mark.parametrize(
+    "are_variants", [False, pytest.param(True, marks=only_if_thorough)], ids=["main", "variants"]
+)
+def test_the_core_passes_on_every_target_of_the_rig(seed, are_variants):
+    targets = [target for target in IN_THE_RIG if (target.name in VARIANTS) == are_variants]
+    names = " or ".join(target.name for target in targets)
+    report = passes_on(targets, seed, ["-m", "core or targets", "-k", names])
     assert not re.search(r"^SKIPPED", report, re.MULTILINE)
 
 

@@ -6,6 +6,7 @@ import random
 import pytest
 from harness.duplex import LiveCommand, OpenRequest
 from harness.probes import MIB, MemoryWatch, stat_line
+from harness.thoroughness import IS_THOROUGH
 from harness.waiting import eventually
 
 
@@ -24,8 +25,9 @@ def test_a_huge_file_passes_while_the_nodes_memory_stays_flat(node, box, target)
     if box.record["disk_mb"] < 2048:
         pytest.skip("this target's disk is too small")
 
-    # An engine's streams are slow, and this is still far more than the node may hold.
-    megabytes = 64 if target.runtime else 1024
+    # Those streams are slow, and this is still far more than the node may hold.
+    is_slow = target.runtime or (target.backend == "microvm" and not IS_THOROUGH)
+    megabytes = 64 if is_slow else 1024
     sent = hashlib.sha256()
 
     def pieces():
