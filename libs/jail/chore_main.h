@@ -3,6 +3,7 @@
 
 #include <sys/resource.h>
 
+#include <cstdlib>
 #include <string>
 
 #include "cloche/api/common.h"
@@ -15,7 +16,7 @@ namespace cloche::jail {
 inline constexpr int kChoreReport = 3;
 inline constexpr int kChoreStream = 4;
 
-// Reports what `work` returns or throws, and gives the exit status.
+// Reports what `work` returns or throws, and exits or gives the status of a failure.
 template <class Work>
 int perform_chore(Work work) noexcept {
   try {
@@ -26,7 +27,9 @@ int perform_chore(Work work) noexcept {
 #endif
       set_blocking(kChoreStream, true);
       write_blocking(kChoreReport, work());
-      return 0;
+
+      // LeakSanitizer cannot run in the jail, and would fail a normal exit.
+      std::_Exit(0);
     } catch (...) {
       const Error error = Error::current();
       const bool is_full = error.os_error() == ENOSPC || error.os_error() == EDQUOT;
