@@ -3,7 +3,6 @@
 
 #include <sys/resource.h>
 
-#include <cstdlib>
 #include <string>
 
 #include "cloche/api/common.h"
@@ -16,7 +15,7 @@ namespace cloche::jail {
 inline constexpr int kChoreReport = 3;
 inline constexpr int kChoreStream = 4;
 
-// Reports what `work` returns or throws, and exits or gives the status of a failure.
+// Reports what `work` returns or throws, and gives the exit status.
 template <class Work>
 int perform_chore(Work work) noexcept {
   try {
@@ -27,9 +26,7 @@ int perform_chore(Work work) noexcept {
 #endif
       set_blocking(kChoreStream, true);
       write_blocking(kChoreReport, work());
-
-      // LeakSanitizer cannot run in the jail, and would fail a normal exit.
-      std::_Exit(0);
+      return 0;
     } catch (...) {
       const Error error = Error::current();
       const bool is_full = error.os_error() == ENOSPC || error.os_error() == EDQUOT;

@@ -30,7 +30,12 @@ def has_sanitized():
 
 def install_sanitized(prefix):
     """The sanitized tree lacks the static programs, so it goes over a plain one."""
-    return install(install(prefix), BUILD / "sanitized")
+    install(install(prefix), BUILD / "sanitized")
+
+    # A chore's jail has no /proc, without which ASan takes a thrown exception for an overflow.
+    for chore in ("lib/cloche/cloche-export", "lib/cloche/cloche-image"):
+        shutil.copy(BUILD / chore, prefix / chore)
+    return prefix
 
 
 @dataclass
