@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "cloche/wait.h"
 #include "plugins/backends/microvm/golden.h"
 #include "plugins/backends/microvm/qemu/command.h"
 #include "plugins/backends/microvm/qemu/snapshot.h"
@@ -126,19 +125,15 @@ Task<> QemuControl::migrate(const char* order) {
   }
 }
 
-// A QEMU that cannot load a state exits, and its last output says why. One that cannot save says
-// so a moment before it notes the reason.
+// A QEMU that cannot load a state exits, and its last output says why. One that fails in the last
+// write of a save notes no reason.
 Task<> QemuControl::report_failure() {
-  constexpr int kTries = 100;
-  constexpr auto kPause = std::chrono::milliseconds(10);
-
   co_await qmp_.execute(command("query-migrate"));
-  for (int tries = 1; tries < kTries && qmp_.last_complaint().empty(); ++tries) {
-    co_await sleep_for(kPause);
-    co_await qmp_.execute(command("query-migrate"));
-  }
+  const std::string& reason = qmp_.last_complaint();
   throw Error(Code::kInternal,
-              concat("QEMU could not move the machine's state: ", quote(qmp_.last_complaint())));
+              concat("QEMU could not move the machine's state: ",
+                     reason.empty() ? "it gives no reason, as happens when the disk is full"
+                                    : quote(reason)));
 }
 
 }  // namespace cloche::microvm
