@@ -68,18 +68,21 @@ def killed_node(node, call):
 
 @contextmanager
 def killed_machine(holdings, call, bystanders, chance):
-    """Mostly one that the call works on, as soon as there is any. Gives its handle."""
+    """Mostly one that the call works on, as soon as there is any. Gives its handle, if any runs."""
     spared = bystanders if chance.random() < 0.85 else set()
 
     def strike():
+        is_over = call.done()
         hearts = holdings.hearts()
-        if choice := sorted(hearts.keys() if call.done() else hearts.keys() - spared):
+        if is_over and not hearts:
+            return [None]
+        if choice := sorted(hearts.keys() if is_over else hearts.keys() - spared):
             handle = chance.choice(choice)
             with suppress(ProcessLookupError):
                 os.kill(hearts[handle], signal.SIGKILL)
-                return handle
+                return [handle]
         return None
 
-    handle = eventually(strike)
+    (handle,) = eventually(strike)
     yield handle
     eventually(lambda: handle not in holdings.jails())
