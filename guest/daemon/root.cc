@@ -9,14 +9,15 @@
 #include <memory>
 
 #include "cloche/error.h"
+#include "libs/layers/injection.h"
 
 namespace cloche::guest {
 namespace {
 
 namespace fs = std::filesystem;
+using layers::kCertificates;
 
 constexpr const char* kIdentityFolder = "/run/cloche";
-constexpr const char* kCertificates = "/etc/ssl/certs/ca-certificates.crt";
 
 Fd make_identity_file(const Path& path, std::string_view content) {
   Fd file = open_file(path, O_RDWR | O_CREAT | O_TRUNC, 0644);
@@ -126,8 +127,7 @@ void furnish_given_root(Guest& guest) {
 }
 
 std::vector<Path> identity_links() {
-  std::vector<Path> links{"/etc/hostname", "/etc/hosts", "/etc/machine-id", "/etc/resolv.conf",
-                          kCertificates};
+  std::vector<Path> links(layers::kIdentityFiles.begin(), layers::kIdentityFiles.end());
   std::erase_if(links, std::not_fn(is_identity_link));
   return links;
 }

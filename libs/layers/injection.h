@@ -1,6 +1,8 @@
 // What the container backend adds to an image. Its guest takes them, and removes them.
 #pragma once
 
+#include <array>
+
 namespace cloche::layers {
 
 inline constexpr const char* kInjectedFolder = "/.cloche";
@@ -13,5 +15,10 @@ inline constexpr const char* kInjectedFilterWithoutSetId = "seccomp-without-set-
 
 // gVisor covers an empty /tmp with memory, which neither a snapshot nor a rename would reach.
 inline constexpr const char* kInjectedPlaceholder = "/tmp/.cloche";
+
+// The guest writes these as it starts, on every backend.
+inline constexpr const char* kCertificates = "/etc/ssl/certs/ca-certificates.crt";
+inline constexpr std::array kIdentityFiles{"/etc/hostname", "/etc/hosts", "/etc/machine-id",
+                                           "/etc/resolv.conf", kCertificates};
 
 }  // namespace cloche::layers

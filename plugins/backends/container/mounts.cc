@@ -1,15 +1,12 @@
 #include "plugins/backends/container/mounts.h"
 
+#include <algorithm>
+
 #include "cloche/error.h"
 #include "libs/layers/injection.h"
 
 namespace cloche::container {
 namespace {
-
-// The guest starts from the first, and writes the others.
-constexpr std::array kOwnPaths{
-    layers::kInjectedFolder, "/etc/hostname",    "/etc/hosts",
-    "/etc/machine-id",       "/etc/resolv.conf", "/etc/ssl/certs/ca-certificates.crt"};
 
 void require_safe(const std::string& target, const Path& tree) {
   const auto refuse = [&target](std::string_view cause) {
@@ -17,11 +14,13 @@ void require_safe(const std::string& target, const Path& tree) {
                 concat("the container backend cannot mount at ", quote(target), ": ", cause));
   };
 
-  for (const char* own : kOwnPaths) {
+  const auto keep_clear_of = [&](const char* own) {
     if (is_within(target, own) || is_within(own, target)) {
       refuse(concat("the sandbox needs its own ", own));
     }
-  }
+  };
+  keep_clear_of(layers::kInjectedFolder);
+  std::ranges::for_each(layers::kIdentityFiles, keep_clear_of);
 
   // The engine would follow a link, and the image chooses where that leads.
   Path part = "/";
