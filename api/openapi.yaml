@@ -18,11 +18,18 @@ info:
 
     A known path with another method gets 404.
 
+    Every response but that of `/healthz` has `X-Request-Id`, which names the request in the node's
+    log and journals. It is the request's own header of that name, if that is 1 to 128 printable
+    ASCII characters without a space.
+
+    In a cluster any node answers for all, but for the routes that say "this node".
+
 security:
   - token: []
 
 tags:
   - {name: node, description: The node itself.}
+  - {name: service, description: Watching and running a shared node or a cluster.}
   - {name: sandboxes, description: "Their lives, leases, forks and hibernation."}
   - {name: checkpoints, description: Snapshots that sandboxes can be branched from.}
   - {name: templates, description: Snapshots under a name that can be given anew.}
@@ -83,13 +90,146 @@ paths:
       operationId: getInfo
       tags: [node]
       summary: Describe the node
-      description: Its version, defaults, backends, pools and plugins.
+      description: Its version, defaults and backends, and for the admin its pools and plugins.
       responses:
         '200':
           description: The node.
           content:
             application/json:
               schema: {$ref: 'interfaces/sandboxes.json#/$defs/Info'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/events:
+    get:
+      operationId: followEvents
+      tags: [service]
+      summary: Follow the lives of sandboxes
+      description: >-
+        From now on, on every node. The admin hears of all sandboxes, and a tenant of its own. The
+        stream fails if its reader falls behind.
+      responses:
+        '200':
+          description: >-
+            A SandboxEvent a line. The first line is `{}`, and nothing that happens after it is
+            missed. A later `{}` is a heartbeat. If the stream fails, the last line has `error`.
+          content:
+            application/x-ndjson:
+              schema: {$ref: 'interfaces/events.json#/$defs/SandboxEvent'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/nodes:
+    get:
+      operationId: listNodes
+      tags: [service]
+      summary: List the nodes
+      description: For the admin. Outside a cluster there is one.
+      responses:
+        '200':
+          description: Each node as it last reported itself.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/service.json#/$defs/Nodes'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/tenants:
+    get:
+      operationId: listTenants
+      tags: [service]
+      summary: List tenants
+      description: The admin gets all, and a tenant itself alone.
+      responses:
+        '200':
+          description: Their quotas, and what they hold across the cluster.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/service.json#/$defs/Tenants'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/drain:
+    post:
+      operationId: drainNode
+      tags: [service]
+      summary: Drain this node
+      description: >-
+        For the admin. The node empties its pools and takes no more sandboxes, until it restarts. It
+        tries once to move each sandbox to another node, and a repeat tries those that remain.
+      responses:
+        '200':
+          description: The sandboxes that have moved, and those that remain.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/service.json#/$defs/Drain'}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      operationId: undrainNode
+      tags: [service]
+      summary: Let this node take sandboxes again
+      description: For the admin. Those that have moved stay where they are.
+      responses:
+        '204': {$ref: '#/components/responses/Done'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/pools:
+    get:
+      operationId: listPools
+      tags: [service]
+      summary: List this node's pools
+      description: For the admin.
+      responses:
+        '200':
+          description: The pools.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/pool.json#/$defs/PoolStatuses'}
+        default: {$ref: '#/components/responses/Error'}
+    put:
+      operationId: setPools
+      tags: [service]
+      summary: Replace all of this node's pools
+      description: >-
+        For the admin. It holds until the node restarts, or a reload finds the pools' settings
+        changed. The reply does not wait for them to fill.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: 'interfaces/pool.json#/$defs/PoolConfigs'}
+      responses:
+        '200':
+          description: The pools.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/pool.json#/$defs/PoolStatuses'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/reload:
+    post:
+      operationId: reloadConfig
+      tags: [service]
+      summary: Read this node's config file again
+      description: >-
+        For the admin, and the same as SIGHUP. If any of the file is bad, the answer is 400 and
+        nothing changes.
+      responses:
+        '200':
+          description: The changes that wait for a restart.
+          content:
+            application/json:
+              schema: {$ref: 'interfaces/node.json#/$defs/Reloaded'}
+        default: {$ref: '#/components/responses/Error'}
+
+  /metrics:
+    get:
+      operationId: getMetrics
+      tags: [service]
+      summary: Get this node's metrics
+      description: For the admin.
+      responses:
+        '200':
+          description: Prometheus's text format 0.0.4.
+          content:
+            text/plain:
+              schema: {type: string}
         default: {$ref: '#/components/responses/Error'}
 
   /v1/tools:
@@ -177,11 +317,14 @@ paths:
       description: >-
         The reply comes when the sandbox can run a command. What the body leaves out comes from the
         `checkpoint` or `template` that it names, if any, and otherwise from the node's config.
+        Beyond a tenant's quota the answer is 429 at once. A full node waits `wait_seconds` for
+        room, and then answers 503.
       parameters:
         - name: Idempotency-Key
           in: header
           description: >-
             A repeat with this key returns the same sandbox and token, or 409 if its body differs.
+            Each tenant has its own keys, and in a cluster the repeat must go to the same node.
           schema: {type: string, maxLength: 256}
       requestBody:
         content:
@@ -200,7 +343,7 @@ paths:
       summary: List sandboxes
       description: >-
         Oldest first, without the expired and the lost. While a page has `next_cursor`, pass that as
-        `cursor` to get the next.
+        `cursor` to get the next. With `incomplete`, the sandboxes of some nodes are missing.
       parameters:
         - $ref: '#/components/parameters/Labels'
         - name: limit
@@ -220,7 +363,9 @@ paths:
       operationId: deleteSandboxes
       tags: [sandboxes]
       summary: Delete sandboxes by label
-      description: It needs at least one label.
+      description: >-
+        It needs at least one label. With `incomplete`, some nodes may still have sandboxes that
+        match.
       parameters:
         - name: label
           in: query
@@ -504,6 +649,7 @@ paths:
       operationId: listVolumes
       tags: [volumes]
       summary: List volumes
+      description: With `incomplete`, those of some nodes are missing.
       responses:
         '200':
           description: The volumes.
@@ -1608,10 +1754,17 @@ components:
     token:
       type: http
       scheme: bearer
-      description: >-
-        The admin token can do everything. A sandbox's token, which comes in the reply to its
-        create or fork, works for the routes under `/v1/sandboxes/{id}` of that sandbox, except
-        `fork`, `checkpoints` and `templates`.
+      description: |
+        The admin token can do everything.
+
+        A tenant's token works with that tenant's sandboxes, checkpoints, templates and volumes.
+        Another's gets the same 404 as one that does not exist. It can list and get images, but
+        gets 403 for a change to them and for the routes that are for the admin. Beyond the
+        tenant's rate of requests, the answer is 429.
+
+        A sandbox's token, which comes in the reply to its create or fork, works for the routes
+        under `/v1/sandboxes/{id}` of that sandbox, except `fork`, `checkpoints`, `templates` and
+        `images`. Any other id gets 403, whether or not it exists.
 
   parameters:
     Id:
@@ -1635,6 +1788,7 @@ components:
       name: name
       in: path
       required: true
+      description: The admin names a tenant's as TENANT/NAME, with the slash written as %2F.
       schema: {type: string, minLength: 1}
     ProcessId:
       name: process_id
@@ -1682,6 +1836,11 @@ components:
         and `bearer.TOKEN` instead.
       schema: {type: string}
 
+  headers:
+    RequestId:
+      description: Names the request in the node's log and journals.
+      schema: {type: string, minLength: 1, maxLength: 128}
+
   responses:
     McpError:
       description: A JSON-RPC error, or the API's own if the request did not reach MCP.
@@ -1690,6 +1849,8 @@ components:
           schema: {type: object, required: [error]}
     Done:
       description: It is done.
+      headers:
+        X-Request-Id: {$ref: '#/components/headers/RequestId'}
     Egress:
       description: Its rules, normalised, and what it was denied.
       content:
@@ -1721,6 +1882,7 @@ components:
         Retry-After:
           description: How many seconds to wait, if the error is `retryable`.
           schema: {type: integer}
+        X-Request-Id: {$ref: '#/components/headers/RequestId'}
       content:
         application/json:
           schema: {$ref: 'http.json#/$defs/ErrorBody'}
