@@ -185,7 +185,7 @@ paths:
     put:
       operationId: setPools
       tags: [service]
-      summary: Replace all of this node's pools
+      summary: Replace this node's pools
       description: >-
         For the admin. It holds until the node restarts, or a reload finds the pools' settings
         changed. The reply does not wait for them to fill.

@@ -108,7 +108,7 @@ func (c *call) request() (*transport.Request, error) {
 		return nil, newError(ErrInvalidArgument, "%v", err).because(err)
 	}
 
-	target := &url.URL{Scheme: "http", Host: c.client.host, Path: path}
+	target := &url.URL{Scheme: c.client.scheme, Host: c.client.host, Path: path}
 	for _, segment := range c.segments {
 		target.RawPath += "/" + url.PathEscape(segment)
 	}

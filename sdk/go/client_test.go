@@ -26,7 +26,7 @@ func TestWithoutAnnouncementTheNodeIsAtTheDefaultAddress(t *testing.T) {
 }
 
 func TestOnlyAHostAndAPortMakeAURL(t *testing.T) {
-	for _, url := range []string{"unix:", "http://", "https://localhost", "http://localhost/v1", "http://a@localhost"} {
+	for _, url := range []string{"unix:", "http://", "ftp://localhost", "http://localhost/v1", "http://a@localhost"} {
 		expectError(t, errorOf(cloche.NewClient(cloche.WithURL(url))), cloche.ErrInvalidArgument)
 	}
 }

@@ -19,11 +19,13 @@ const (
 	tokenFile        = "token"
 )
 
+var defaultPorts = map[string]string{"http": "80", "https": "443"}
+
 // A node is where a client sends its calls.
 type node struct {
 	url              string
 	network, address string // To dial.
-	host             string // For the Host header.
+	scheme, host     string // Of requests.
 	isLocal          bool
 	token            string
 }
@@ -57,26 +59,30 @@ func discover(nodeURL string, token *string) (found node, err error) {
 
 func parseNodeURL(text string) (node, error) {
 	if path, ok := strings.CutPrefix(text, "unix:"); ok && path != "" {
-		return node{url: text, network: "unix", address: path, host: "localhost", isLocal: true}, nil
+		return node{
+			url: text, network: "unix", address: path, scheme: "http", host: "localhost", isLocal: true,
+		}, nil
 	}
 
 	parsed, err := url.Parse(text)
-	if err != nil || parsed.Hostname() == "" || strings.TrimRight(text, "/") != "http://"+parsed.Host {
+	if err != nil || parsed.Hostname() == "" || defaultPorts[parsed.Scheme] == "" ||
+		strings.TrimRight(text, "/") != parsed.Scheme+"://"+parsed.Host {
 		return node{}, newError(ErrInvalidArgument,
-			"the node's URL %q must be http://HOST:PORT or unix:PATH", text)
+			"the node's URL %q must be http://HOST:PORT, https://HOST:PORT or unix:PATH", text)
 	}
 
 	return node{
 		url:     text,
 		network: "tcp",
 		address: withPort(parsed),
+		scheme:  parsed.Scheme,
 		host:    parsed.Host,
 		isLocal: parsed.Hostname() == "localhost" || net.ParseIP(parsed.Hostname()).IsLoopback(),
 	}, nil
 }
 
 func withPort(place *url.URL) string {
-	return net.JoinHostPort(place.Hostname(), cmp.Or(place.Port(), "80"))
+	return net.JoinHostPort(place.Hostname(), cmp.Or(place.Port(), defaultPorts[place.Scheme]))
 }
 
 // proxy returns nil if the node is to be dialled directly.
@@ -85,10 +91,10 @@ func (n node) proxy() (*url.URL, error) {
 		return nil, nil
 	}
 
-	proxy, err := http.ProxyFromEnvironment(&http.Request{URL: &url.URL{Scheme: "http", Host: n.host}})
+	proxy, err := http.ProxyFromEnvironment(&http.Request{URL: &url.URL{Scheme: n.scheme, Host: n.host}})
 	if err != nil || proxy != nil && proxy.Scheme != "http" {
 		return nil, newError(ErrInvalidArgument,
-			"HTTP_PROXY must be http://HOST:PORT, unless NO_PROXY lists %s", n.host)
+			"%s_PROXY must be http://HOST:PORT, unless NO_PROXY lists %s", strings.ToUpper(n.scheme), n.host)
 	}
 	return proxy, nil
 }

@@ -38,6 +38,10 @@ const (
 	ErrCancelled   Code = "cancelled"   // Also matches [context.Canceled].
 )
 
+// ErrIncomplete is the client's code for a listing, or a delete by labels, that some nodes of a
+// cluster did not answer. The results of the others come with it.
+const ErrIncomplete Code = "incomplete"
+
 // Error returns the code as the HTTP API spells it.
 func (c Code) Error() string { return string(c) }
 

@@ -44,10 +44,15 @@ func (s *stream) nextEvent() (event, error) {
 // expectEvent is nextEvent for a stream that must not end yet.
 func (s *stream) expectEvent() (event, error) {
 	next, err := s.nextEvent()
+	return next, notAnEnd(err)
+}
+
+// notAnEnd turns [io.EOF] into a failure.
+func notAnEnd(err error) error {
 	if err == io.EOF {
-		err = newError(ErrUnreachable, "the node's reply ended early").because(io.ErrUnexpectedEOF)
+		return newError(ErrUnreachable, "the node's reply ended early").because(io.ErrUnexpectedEOF)
 	}
-	return next, err
+	return err
 }
 
 // writeOutput discards what is meant for a nil writer.

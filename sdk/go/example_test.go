@@ -51,6 +51,31 @@ func ExampleClient_Info() {
 	// Output: namespace disk
 }
 
+func ExampleClient_FollowEvents() {
+	stream, err := client.FollowEvents(ctx)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer stream.Close()
+
+	brief, err := client.CreateSandbox(ctx, cloche.SandboxSpec{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	brief.Delete(ctx)
+
+	for event, err := range stream.Events() {
+		if err != nil {
+			log.Fatal(err)
+		}
+		if event.Sandbox.ID == brief.ID && event.Type == cloche.EventDeleted {
+			fmt.Println("it has gone")
+			break
+		}
+	}
+	// Output: it has gone
+}
+
 func ExampleClient_ListSandboxes() {
 	labels := map[string]string{"job": "example"}
 	if _, err := client.CreateSandbox(ctx, cloche.SandboxSpec{Labels: labels}); err != nil {

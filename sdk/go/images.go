@@ -18,7 +18,7 @@ const (
 )
 
 // ImageInfo describes a root file system that sandboxes start from. One that has yet to be built
-// has only its Name and Origin. All calls for images need the admin token.
+// has only its Name and Origin. A tenant can only get and list images.
 type ImageInfo struct {
 	Name      string      `json:"name,omitzero"`
 	Origin    ImageOrigin `json:"origin"`

@@ -58,28 +58,6 @@ type Capabilities struct {
 	BoundedVolumes  bool     `json:"bounded_volumes"` // It holds a volume to its size.
 }
 
-// A PoolStatus describes a stock of warm sandboxes of one shape.
-type PoolStatus struct {
-	Shape    Shape  `json:"shape"`
-	Warm     int    `json:"warm"`
-	Starting int    `json:"starting"`
-	Target   int    `json:"target"`
-	Hits     int64  `json:"hits"`
-	Misses   int64  `json:"misses"`
-	Error    string `json:"error,omitzero"` // Why the last refill failed, if it did.
-}
-
-// A Shape is what makes two fresh sandboxes interchangeable.
-type Shape struct {
-	Backend  string `json:"backend"`
-	Image    string `json:"image"`
-	CPUs     int    `json:"cpus"`
-	MemoryMB int    `json:"memory_mb"`
-	DiskMB   int    `json:"disk_mb"`
-	Snapshot string `json:"snapshot,omitzero"` // The node's folder of the one that they start from.
-	Template string `json:"template,omitzero"`
-}
-
 // PluginState tells whether a plugin has started.
 type PluginState string
 

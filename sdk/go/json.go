@@ -71,6 +71,12 @@ func (p ProcessInfo) MarshalJSON() ([]byte, error) { return encode(inUnits(&p)) 
 func (p *ProcessInfo) UnmarshalJSON(text []byte) error { return json.Unmarshal(text, inUnits(p)) }
 
 // MarshalJSON implements [json.Marshaler].
+func (s SandboxEvent) MarshalJSON() ([]byte, error) { return encode(inUnits(&s)) }
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (s *SandboxEvent) UnmarshalJSON(text []byte) error { return json.Unmarshal(text, inUnits(s)) }
+
+// MarshalJSON implements [json.Marshaler].
 func (s SandboxInfo) MarshalJSON() ([]byte, error) { return encode(inUnits(&s)) }
 
 // UnmarshalJSON implements [json.Unmarshaler].

@@ -30,8 +30,9 @@ type ProcessInfo struct {
 	ID        string       `json:"id"`
 	Kind      ProcessKind  `json:"kind"`
 	State     ProcessState `json:"state"`
-	PID       int          `json:"pid"`     // As the sandbox sees it.
-	Command   string       `json:"command"` // Its first KiB, for people to read.
+	PID       int          `json:"pid"`           // As the sandbox sees it.
+	Command   string       `json:"command"`       // Its first KiB, for people to read.
+	Note      string       `json:"note,omitzero"` // What a transport has kept with it.
 	StartedAt time.Time    `json:"started_at"`
 
 	// These are set once it has ended.

@@ -2,6 +2,7 @@ package cloche
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -109,41 +110,62 @@ func fetch[T any](ctx context.Context, c *call) (value T, err error) {
 	return decode[T](text)
 }
 
+// A page is all of a list, or a part of it.
+type page[T any] struct {
+	items []T
+	next  string
+	gap   error // An ErrIncomplete, or nil.
+}
+
 // fetchPage makes a call whose reply has a list under name.
-func fetchPage[T any](ctx context.Context, c *call, name string) (items []T, next string, err error) {
-	page, err := fetch[map[string]json.RawMessage](ctx, c)
-	if list, ok := page[name]; ok && err == nil {
-		items, err = decode[[]T](list)
+func fetchPage[T any](ctx context.Context, c *call, name string) (found page[T], err error) {
+	members, err := fetch[map[string]json.RawMessage](ctx, c)
+	if err != nil {
+		return found, err
 	}
-	if cursor, ok := page["next_cursor"]; ok && err == nil {
-		next, err = decode[string](cursor)
+
+	var gap string
+	for key, into := range map[string]any{name: &found.items, "next_cursor": &found.next, "incomplete": &gap} {
+		if text, ok := members[key]; ok {
+			if err := json.Unmarshal(text, into); err != nil {
+				return page[T]{}, malformed(err)
+			}
+		}
 	}
-	return items, next, err
+	if gap != "" {
+		found.gap = newError(ErrIncomplete, "the reply is incomplete: %s", gap)
+	}
+	return found, nil
 }
 
 func fetchList[T any](ctx context.Context, c *call, name string) ([]T, error) {
-	items, _, err := fetchPage[T](ctx, c, name)
-	return items, err
+	found, err := fetchPage[T](ctx, c, name)
+	return found.items, cmp.Or(err, found.gap)
 }
 
 // fetchPages asks for each page when the loop comes to it. An error is the last thing it yields.
 func fetchPages[T any](ctx context.Context, from route, query fields, name string) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
+		var none T
+		var gap error
 		for cursor := ""; ; {
-			items, next, err := fetchPage[T](ctx, from.get().query(query, fields{"cursor": cursor}), name)
+			found, err := fetchPage[T](ctx, from.get().query(query, fields{"cursor": cursor}), name)
 			if err != nil {
-				var none T
 				yield(none, err)
 				return
 			}
-			for _, item := range items {
+			for _, item := range found.items {
 				if !yield(item, nil) {
 					return
 				}
 			}
-			if cursor = next; cursor == "" {
-				return
+			gap = cmp.Or(gap, found.gap)
+			if cursor = found.next; cursor == "" {
+				break
 			}
+		}
+		if gap != nil {
+			yield(none, gap)
 		}
 	}
 }

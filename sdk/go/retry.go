@@ -62,7 +62,7 @@ func (c *Client) try(
 ) (wasSent bool, err error) {
 	conn, err := c.pool.Get(ctx)
 	if err != nil {
-		return false, cmp.Or(interruption(ctx), c.noConnection(err))
+		return false, cmp.Or(interruption(ctx), c.failedHandshake(err), c.noConnection(err))
 	}
 
 	raw, err := conn.Exchange(ctx, request)

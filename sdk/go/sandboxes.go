@@ -75,8 +75,10 @@ const (
 
 // SandboxInfo is the node's record of a sandbox.
 type SandboxInfo struct {
-	ID    string       `json:"id"` // Also its host name.
-	State SandboxState `json:"state"`
+	ID     string       `json:"id"` // Also its host name.
+	State  SandboxState `json:"state"`
+	Tenant string       `json:"tenant,omitzero"` // Empty for the operator's own.
+	Node   string       `json:"node,omitzero"`   // Where it is, in a cluster.
 
 	Backend     string    `json:"backend"`
 	Isolation   Isolation `json:"isolation"` // What it really got.
@@ -154,7 +156,8 @@ type SandboxQuery struct {
 }
 
 // ListSandboxes yields sandboxes, oldest first, without the expired and the lost. It fetches pages
-// as the loop needs them, and stops after an error.
+// as the loop needs them, and stops after an error. If some nodes of a cluster did not answer, an
+// [ErrIncomplete] follows the sandboxes of the others.
 func (c *Client) ListSandboxes(ctx context.Context, query SandboxQuery) iter.Seq2[*Sandbox, error] {
 	parameters := fields{"label": labelPairs(query.Labels), "limit": query.PageSize}
 
@@ -170,7 +173,7 @@ func (c *Client) ListSandboxes(ctx context.Context, query SandboxQuery) iter.Seq
 }
 
 // DeleteSandboxes deletes the sandboxes that have all of the labels, of which there must be at
-// least one, and returns their ids.
+// least one, and returns their ids. With an [ErrIncomplete], some nodes may still have more.
 func (c *Client) DeleteSandboxes(ctx context.Context, labels map[string]string) ([]string, error) {
 	call := c.route("sandboxes").delete().query(fields{"label": labelPairs(labels)})
 	return fetchList[string](ctx, call, "deleted")

@@ -64,6 +64,7 @@ func (s *Sandbox) Hibernate(ctx context.Context) (SandboxInfo, error) {
 type Checkpoint struct {
 	ID        string   `json:"id"`
 	Name      string   `json:"name,omitzero"`
+	Tenant    string   `json:"tenant,omitzero"` // Empty for the operator's own.
 	Contents  Contents `json:"contents"`
 	SandboxID string   `json:"sandbox_id"`         // What it was taken of.
 	ParentID  string   `json:"parent_id,omitzero"` // The one before it in that sandbox's past.

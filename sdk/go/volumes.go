@@ -8,6 +8,8 @@ import (
 // A Volume is a named disk that outlives sandboxes. It has one writer, or any number of readers.
 type Volume struct {
 	Name      string    `json:"name"`
+	Tenant    string    `json:"tenant,omitzero"` // Empty for the operator's own.
+	Node      string    `json:"node,omitzero"`   // Where it is, in a cluster.
 	SizeMB    int       `json:"size_mb"`
 	Writer    string    `json:"writer,omitzero"`  // A sandbox's id.
 	Readers   []string  `json:"readers,omitzero"` // Sandboxes' ids.
@@ -32,7 +34,7 @@ func (c *Client) CreateVolume(ctx context.Context, spec VolumeSpec) (Volume, err
 	return fetch[Volume](ctx, c.route("volumes").post().body(spec))
 }
 
-// ListVolumes returns every volume.
+// ListVolumes returns every volume, or with an [ErrIncomplete] those of the nodes that answered.
 func (c *Client) ListVolumes(ctx context.Context) ([]Volume, error) {
 	return fetchList[Volume](ctx, c.route("volumes").get(), "volumes")
 }

@@ -16,15 +16,17 @@ PYTHON_TOOLS = "api/tools/python.json"
 # The SDK takes these apart, and hands on only what they hold.
 ENVELOPES = {
     *("Checkpoints", "Deleted", "ExecEvent", "Failure", "ImageList", "LanguageServers"),
-    *("Listing", "ProcessEvent", "Processes", "SandboxPage", "Templates", "Tools", "Volumes"),
+    *("Listing", "PoolStatuses", "ProcessEvent", "Processes", "SandboxPage", "Templates"),
+    *("Tenants", "Tools", "Volumes"),
 }
 
 # Callers write these, so they are dicts. Each is the same in a reply, and so can be sent back.
-DICTS = {"Child", "Egress", "EgressRule", "VolumeUse"}
+DICTS = {"Child", "Egress", "EgressRule", "PoolConfig", "VolumeUse"}
 
 # These belong to requests alone, so no reply leads to them.
 ARGUMENTS = [
     "interfaces/git.json#/$defs/GitPullStrategy",
+    "interfaces/pool.json#/$defs/PoolConfig",
     "interfaces/sandboxes.json#/$defs/Child",
 ]
 

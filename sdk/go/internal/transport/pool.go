@@ -8,6 +8,7 @@ package transport
 import (
 	"bufio"
 	"context"
+	"crypto/tls"
 	"net"
 	"sync"
 	"time"
@@ -26,6 +27,9 @@ type Pool struct {
 	Network string
 	Address string
 	IsProxy bool // Requests name their host in full.
+
+	TLS    *tls.Config // Nil for plain HTTP.
+	Tunnel *Tunnel     // With TLS, set if Address is a proxy's.
 
 	mutex  sync.Mutex
 	idle   []*Conn // The last was used most recently.
@@ -48,14 +52,13 @@ func (p *Pool) Get(ctx context.Context) (*Conn, error) {
 	}
 
 	for conn := p.takeIdle(); conn != nil; conn = p.takeIdle() {
-		if time.Since(conn.idleSince) < maxIdleTime && isSilent(conn.socket) {
+		if time.Since(conn.idleSince) < maxIdleTime && isSilent(underlying(conn.socket)) {
 			return conn, nil
 		}
 		conn.socket.Close()
 	}
 
-	dialer := net.Dialer{Timeout: connectTimeout}
-	socket, err := dialer.DialContext(ctx, p.Network, p.Address)
+	socket, err := p.dial(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -65,6 +68,17 @@ func (p *Pool) Get(ctx context.Context) (*Conn, error) {
 		reader: bufio.NewReader(socket),
 		writer: bufio.NewWriter(socket),
 	}, nil
+}
+
+func (p *Pool) dial(ctx context.Context) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+
+	socket, err := new(net.Dialer).DialContext(ctx, p.Network, p.Address)
+	if err != nil || p.TLS == nil {
+		return socket, err
+	}
+	return p.secure(ctx, socket)
 }
 
 // Close closes the idle connections, and each of the others once its exchange ends.

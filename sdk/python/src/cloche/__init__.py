@@ -14,6 +14,7 @@ from ._async.streams import (
     AsyncAttachment,
     AsyncConnection,
     AsyncDownload,
+    AsyncEventStream,
     AsyncExecStream,
     AsyncWatch,
 )
@@ -21,13 +22,14 @@ from ._output import Output
 from ._sync.client import Client
 from ._sync.processes import Process, Session, Terminal
 from ._sync.sandbox import Children, Sandbox
-from ._sync.streams import Attachment, Connection, Download, ExecStream, Watch
+from ._sync.streams import Attachment, Connection, Download, EventStream, ExecStream, Watch
 from .errors import (
     CallCancelledError,
     CallTimeoutError,
     ClocheError,
     ConflictError,
     ImageUnavailableError,
+    IncompleteError,
     InternalError,
     InvalidArgumentError,
     NoCapacityError,
@@ -50,6 +52,7 @@ __all__ = [
     "AsyncClient",
     "AsyncConnection",
     "AsyncDownload",
+    "AsyncEventStream",
     "AsyncExecStream",
     "AsyncProcess",
     "AsyncSandbox",
@@ -65,8 +68,10 @@ __all__ = [
     "ConflictError",
     "Connection",
     "Download",
+    "EventStream",
     "ExecStream",
     "ImageUnavailableError",
+    "IncompleteError",
     "InternalError",
     "InvalidArgumentError",
     "NoCapacityError",

@@ -4,15 +4,18 @@ import ipaddress
 import json
 import os
 import re
+import ssl
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import EllipsisType
 
+from ._tls import trusting
 from .errors import InvalidArgumentError, UnauthenticatedError
 
 DEFAULT_URL = "http://127.0.0.1:7070"
 
-_HTTP_URL = re.compile(r"http://(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::(\d+))?/?", re.ASCII | re.I)
+_HTTP_URL = re.compile(r"(https?)://(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::(\d+))?/?", re.ASCII | re.I)
+_FORMS = "http://HOST:PORT, https://HOST:PORT or unix:PATH"
 _MAX_PORT = 65535
 
 
@@ -24,19 +27,24 @@ class Address:
     port: int = 80
     socket_path: str | None = None
     token: str = field(default="", repr=False)
+    ca_file: str | None = None
+    tls: ssl.SSLContext | None = field(default=None, repr=False)
 
     @property
     def origin(self) -> str:
         host = f"[{self.host}]" if ":" in self.host else self.host
-        return f"http://{host}:{self.port}"
+        return f"{'https' if self.tls else 'http'}://{host}:{self.port}"
 
 
-def discover(url: str | None, token: str | EllipsisType | None) -> Address:
+def discover(
+    url: str | None, token: str | EllipsisType | None, ca_file: str | os.PathLike[str] | None
+) -> Address:
     """What is left out comes from the environment, and else from the node's data folder."""
     if not isinstance(url, str | None):
-        raise TypeError(f"`url` must be http://HOST:PORT or unix:PATH, not {type(url).__name__}")
+        raise TypeError(f"`url` must be {_FORMS}, not {type(url).__name__}")
 
-    address = _parse((url or os.environ.get("CLOCHE_URL") or _announced_url()).strip())
+    url = (url or os.environ.get("CLOCHE_URL") or _announced_url()).strip()
+    address = _parse(url, ca_file or os.environ.get("CLOCHE_CA_FILE"))
     if not address.is_local and _is_announced(address.url):
         address = replace(address, is_local=True)
 
@@ -56,16 +64,21 @@ def discover(url: str | None, token: str | EllipsisType | None) -> Address:
     return replace(address, token=token)
 
 
-def _parse(url: str) -> Address:
+def _parse(url: str, ca_file: str | os.PathLike[str] | None) -> Address:
     if url.startswith("unix:") and (path := url.removeprefix("unix:")):
         return Address(url, is_local=True, socket_path=path)
 
     parts = _HTTP_URL.fullmatch(url)
-    if parts is None or (port := int(parts[3] or 80)) > _MAX_PORT:
-        raise InvalidArgumentError(f"the node's URL {url!r} must be http://HOST:PORT or unix:PATH")
+    if parts is None or int(parts[4] or 0) > _MAX_PORT:
+        raise InvalidArgumentError(f"the node's URL {url!r} must be {_FORMS}")
 
-    host = parts[1] or parts[2]
-    return Address(url, _is_loopback(host), host, port)
+    host = parts[2] or parts[3]
+    if parts[1].lower() == "http":
+        return Address(url, _is_loopback(host), host, int(parts[4] or 80))
+
+    file = str(Path(ca_file).absolute()) if ca_file else None
+    port = int(parts[4] or 443)
+    return Address(url, _is_loopback(host), host, port, ca_file=file, tls=trusting(file))
 
 
 def _is_loopback(host: str) -> bool:

@@ -136,6 +136,9 @@ def _make_decoder(annotation: Any) -> Callable[[Any], Any]:
     if origin is list:
         item = _decoder(arguments[0])
         return lambda values: [item(value) for value in values]
+    if origin is dict:
+        item = _decoder(arguments[1])
+        return lambda values: {name: item(value) for name, value in values.items()}
     if annotation is datetime:
         return _decode_time
     if isinstance(annotation, type) and dataclasses.is_dataclass(annotation):

@@ -1,6 +1,6 @@
 """What a call raises when the node refuses it, or cannot be reached."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 
@@ -87,7 +87,7 @@ class ImageUnavailableError(ClocheError):
 
 
 class QuotaExceededError(ClocheError):
-    """The caller has used up a quota."""
+    """The tenant has used up a quota, or is over its rate of requests."""
 
     code = "quota_exceeded"
 
@@ -120,6 +120,14 @@ class CallCancelledError(ClocheError):
     """The stream was closed before its end, perhaps by another thread or task."""
 
     code = "cancelled"
+
+
+class IncompleteError(ClocheError):
+    """Some nodes of a cluster did not answer a listing, or a delete by labels."""
+
+    code = "incomplete"
+    partial: Sequence[Any] = ()
+    """What the call would have returned, from the nodes that did answer."""
 
 
 _KINDS = {kind.code: kind for kind in ClocheError.__subclasses__()}

@@ -52,7 +52,11 @@ class ClocheToolkit(BaseToolkit):
         """A client for one call, since an agent may make each on another thread or event loop."""
         link = self.sandbox.client._link
         return kind(
-            link.address.url, link.address.token, timeout=link.timeout, retries=link.retries
+            link.address.url,
+            link.address.token,
+            ca_file=link.address.ca_file,
+            timeout=link.timeout,
+            retries=link.retries,
         )
 
     def _choose(self, offered: list[Tool]) -> list[BaseTool]:

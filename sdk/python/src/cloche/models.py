@@ -113,52 +113,6 @@ class Info:
     plugins: list[PluginStatus] = field(default_factory=list)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Tool:
-    name: str
-    """Up to 64 letters, digits, _ and -. No other plugin may use it."""
-    title: str | None = None
-    description: str
-    """For a model to read."""
-    toolset: str | None = None
-    """By default, the name of the plugin's instance."""
-    input_schema: dict[str, Any] = field(default_factory=dict)
-    output_schema: dict[str, Any] = field(default_factory=dict)
-    """Of the result's `structured`."""
-    read_only: bool = False
-    destructive: bool = True
-    idempotent: bool = False
-    open_world: bool = True
-    operator_only: bool = False
-    """Hidden from MCP and from sandboxes' tokens."""
-    makes_sandboxes: bool = False
-    """The toolbox adds to the description what those sandboxes can reach."""
-
-
-ContentType = Literal["text", "image", "audio", "file"]
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Content:
-    """Text has `text`, an image or audio has `data`, and a file has `uri` and one of the two."""
-
-    type: ContentType
-    text: str | None = None
-    data: str | None = None
-    """In base64."""
-    mime_type: str | None = None
-    uri: str | None = None
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class ToolResult:
-    content: list[Content] = field(default_factory=list)
-    """For a model to read."""
-    structured: dict[str, Any] = field(default_factory=dict)
-    """For a program to read."""
-    is_error: bool = False
-
-
 SandboxState = Literal["creating", "running", "expired", "lost", "hibernated", "archived"]
 
 Source = Literal["cold", "clone", "warm"]
@@ -203,6 +157,10 @@ class SandboxRecord:
     token: str | None = field(default=None, repr=False)
     """Only in the reply to a create or a fork."""
     state: SandboxState
+    tenant: str | None = None
+    """Absent for the operator's own."""
+    node: str | None = None
+    """Where it is, in a cluster."""
     backend: str
     isolation: Isolation
     source: Source | None = None
@@ -228,6 +186,133 @@ class SandboxRecord:
     archive_after_seconds: float | None = None
     created_at: datetime
     expires_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SandboxEvent:
+    type: str
+    """created, hibernated, archived, moved, woken, deleted, expired or lost. Ignore others."""
+    sandbox: SandboxRecord
+    time: datetime | None = None
+    ran_seconds: float | None = None
+    """If this has ended its machine, how long that had run."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Holdings:
+    """What somebody has now."""
+
+    sandboxes: int = 0
+    """Running or asleep."""
+    running: int = 0
+    memory_mb: int = 0
+    """That which those that run have reserved."""
+    disk_mb: int = 0
+    storage_bytes: int = 0
+    requests: int = 0
+    """Of a tenant: how many were admitted since the nodes started."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class NodeStatus:
+    name: str
+    draining: bool = False
+    holdings: Holdings
+    max_sandboxes: int
+    max_memory_mb: int
+    queued: int = 0
+    """Creates that wait for room."""
+    backends: list[str] = field(default_factory=list)
+    pools: list[PoolStatus] = field(default_factory=list)
+    templates: list[str] = field(default_factory=list)
+    """Those that it need not fetch. A tenant's is TENANT/NAME."""
+    tenants: dict[str, Holdings] = field(default_factory=dict)
+    """Without the snapshots that the cluster shares."""
+    conferences: int = 0
+    """How often it has reported to another node directly. So what it said then is always
+    superseded in the ledger."""
+    reported_unix_us: int = 0
+    """By that node's clock."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Nodes:
+    node: str
+    """The one that has answered."""
+    connected: bool | None = None
+    """In a cluster: whether it reaches the cluster's records."""
+    nodes: list[NodeStatus] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tenant:
+    name: str
+    holdings: Holdings
+    max_sandboxes: int | None = None
+    max_memory_mb: int | None = None
+    max_disk_mb: int | None = None
+    max_storage_mb: int | None = None
+    max_requests_per_second: float | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Drain:
+    moved: dict[str, str] = field(default_factory=dict)
+    """By sandbox, the node that has it now."""
+    remaining: dict[str, str] = field(default_factory=dict)
+    """By sandbox, why it is still here."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reloaded:
+    needs_restart: list[str] = field(default_factory=list)
+    """The sections with a change that has not taken effect, such as plugins.http."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tool:
+    name: str
+    """Up to 64 letters, digits, _ and -. No other plugin may use it."""
+    title: str | None = None
+    description: str
+    """For a model to read."""
+    toolset: str | None = None
+    """By default, the name of the plugin's instance."""
+    input_schema: dict[str, Any] = field(default_factory=dict)
+    output_schema: dict[str, Any] = field(default_factory=dict)
+    """Of the result's `structured`."""
+    read_only: bool = False
+    destructive: bool = True
+    idempotent: bool = False
+    open_world: bool = True
+    operator_only: bool = False
+    """Hidden from MCP and from sandboxes' tokens."""
+    makes_sandboxes: bool = False
+    """The toolbox adds to the description what those sandboxes can reach."""
+
+
+ContentType = Literal["text", "image", "audio", "file"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Content:
+    """Text has `text`, an image or audio has `data`, and a file has `uri` and one of the two."""
+
+    type: ContentType
+    text: str | None = None
+    data: str | None = None
+    """In base64."""
+    mime_type: str | None = None
+    uri: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ToolResult:
+    content: list[Content] = field(default_factory=list)
+    """For a model to read."""
+    structured: dict[str, Any] = field(default_factory=dict)
+    """For a program to read."""
+    is_error: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -276,6 +361,8 @@ class Checkpoint:
 
     id: str
     name: str | None = None
+    tenant: str | None = None
+    """Absent for the operator's own."""
     contents: Contents
     sandbox_id: str
     """What it was taken of."""
@@ -298,6 +385,10 @@ class Checkpoint:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Volume:
     name: str
+    tenant: str | None = None
+    """Absent for the operator's own."""
+    node: str | None = None
+    """Where it is, in a cluster."""
     size_mb: int
     writer: str | None = None
     """The sandbox that can write to it."""
@@ -374,6 +465,8 @@ class ProcessRecord:
     """Once it has ended, as are the next two."""
     exit_code: int | None = None
     duration_ms: float | None = None
+    note: str | None = None
+    """What it was launched with."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -599,6 +692,23 @@ class LanguageServer:
 
 
 GitPullStrategy = Literal["fast_forward", "merge", "rebase"]
+
+
+class PoolConfig(TypedDict, total=False):
+    """What is left out of the shape comes from the node's defaults."""
+
+    template: str
+    """Instead of a shape and warm-up commands. It need not exist yet."""
+    backend: str
+    image: str
+    cpus: int
+    memory_mb: int
+    disk_mb: int
+    warm: int
+    warm_max: int
+    """How far demand may raise the target. The default is `warm`."""
+    warmup: list[list[str]]
+    """Argument lists to run before a sandbox is handed out: once for a golden, or else in each."""
 
 
 class Child(TypedDict, total=False):

@@ -2,25 +2,30 @@
 
 import copy
 import dataclasses
+import os
 from types import EllipsisType
 
 from .._address import discover
 from .._attempts import DEFAULT_RETRIES, check_limits
-from ..models import Health, Info
+from ..models import Drain, Health, Info, Nodes, Reloaded, Tenant
 from . import runtime
 from .images import AsyncImages
-from .link import AsyncLink
+from .link import AsyncLink, Call
 from .pool import AsyncPool
-from .stored import AsyncCheckpoints, AsyncSandboxes, AsyncTemplates, AsyncVolumes
+from .runtime import opener
+from .stored import AsyncCheckpoints, AsyncPools, AsyncSandboxes, AsyncTemplates, AsyncVolumes
+from .streams import AsyncEventStream
 from .tools import AsyncPython, AsyncTools
 
 
 class AsyncClient:
     """Kept-alive connections to one node, for any number of calls at once.
 
-    `url` is `http://HOST:PORT` or `unix:PATH`. It and `token` default to CLOCHE_URL and
-    CLOCHE_TOKEN, and else to those of this user's `cloche serve`. A `token` that is None or empty
-    is refused, so that a sandbox's missing token never turns into the admin's.
+    `url` is `http://HOST:PORT`, `https://HOST:PORT` or `unix:PATH`. It and `token` default to
+    CLOCHE_URL and CLOCHE_TOKEN, and else to those of this user's `cloche serve`. A `token` that is
+    None or empty is refused, so that a sandbox's missing token never turns into the admin's.
+
+    `ca_file` has authorities in PEM to trust beside the host's. It defaults to CLOCHE_CA_FILE.
 
     `timeout` bounds each call as a whole, in seconds: with its retries, and a stream until it is
     closed. `retries` bounds how often a request is sent again, where that is safe.
@@ -31,10 +36,11 @@ class AsyncClient:
         url: str | None = None,
         token: str | EllipsisType | None = ...,
         *,
+        ca_file: str | os.PathLike[str] | None = None,
         timeout: float | None = None,
         retries: int = DEFAULT_RETRIES,
     ) -> None:
-        address = discover(url, token)
+        address = discover(url, token, ca_file)
         check_limits(timeout, retries)
         self._link = AsyncLink(address, AsyncPool(address), timeout, retries)
 
@@ -81,6 +87,42 @@ class AsyncClient:
     async def info(self) -> Info:
         """The node's version, defaults, pools and plugins, and what each backend can do."""
         return await self._link.get(Info, "/v1/info")
+
+    @opener
+    async def events(self) -> AsyncEventStream:
+        """Follows the lives of the sandboxes that the token can see, on every node.
+
+        It returns once no later event will be missed.
+        """
+        return await AsyncEventStream._start(self._link)
+
+    async def tenants(self) -> list[Tenant]:
+        """Their quotas, and what they hold. A tenant gets itself alone."""
+        return await self._link.collect(Tenant, "tenants", Call("GET", "/v1/tenants"))
+
+    async def nodes(self) -> Nodes:
+        """This node and the rest of its cluster. This and the next four need the admin token."""
+        return await self._link.get(Nodes, "/v1/nodes")
+
+    async def drain(self) -> Drain:
+        """This node takes no more sandboxes, and tries once to move each to another."""
+        return await self._link.post(Drain, "/v1/drain")
+
+    async def undrain(self) -> None:
+        """Lets this node take sandboxes again."""
+        await self._link.fetch(Call("DELETE", "/v1/drain"))
+
+    async def reload(self) -> Reloaded:
+        """Has this node read its config file again. If any of that is bad, nothing changes."""
+        return await self._link.post(Reloaded, "/v1/reload")
+
+    async def metrics(self) -> str:
+        """This node's, in Prometheus's text format."""
+        return (await self._link.fetch(Call("GET", "/metrics"))).decode()
+
+    @property
+    def pools(self) -> AsyncPools:
+        return AsyncPools(self._link.under("/v1/pools"))
 
     @property
     def sandboxes(self) -> AsyncSandboxes:

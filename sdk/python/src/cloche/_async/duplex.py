@@ -5,6 +5,7 @@ fill the buffers both ways, and both ends would wait for ever. So such a request
 of its own, driven with the parts that httpx is made of.
 """
 
+import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 
@@ -26,6 +27,8 @@ async def send_duplex(address: Address, request: httpx.Request, line: Lifeline) 
         network = await backend.connect_tcp(address.host, address.port, patience)
     else:
         network = await backend.connect_unix_socket(address.socket_path, patience)
+    if address.tls is not None:
+        network = await _secure(network, address.tls, address.host, patience)
 
     exchange = AsyncExchange(network, request, line)
     try:
@@ -38,6 +41,16 @@ async def send_duplex(address: Address, request: httpx.Request, line: Lifeline) 
     return httpx.Response(
         head.status_code, headers=list(head.headers), stream=exchange, extensions=extensions
     )
+
+
+async def _secure(
+    network: httpcore.AsyncNetworkStream, tls: ssl.SSLContext, host: str, patience: float
+) -> httpcore.AsyncNetworkStream:
+    try:
+        return await network.start_tls(tls, host, patience)
+    except BaseException:
+        await runtime.finish(network.aclose)  # httpcore leaves it open after a cancellation.
+        raise
 
 
 def _chunk(piece: bytes) -> bytes:
@@ -85,7 +98,7 @@ class AsyncExchange(httpx.AsyncByteStream):
         chunked = "Transfer-Encoding" in self._request.headers
         try:
             # If the node stops reading, its reply says why.
-            with suppress(httpcore.WriteError):
+            with suppress(httpcore.WriteError, ssl.SSLError):
                 async for piece in self._request.stream:
                     await self._network.write(_chunk(piece) if chunked and piece else piece)
                 if chunked:

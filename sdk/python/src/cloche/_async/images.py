@@ -10,7 +10,7 @@ from .link import Call, Data
 
 
 class AsyncImages(AsyncGroup):
-    """They need the admin token. A sandbox's `create_image` makes one too.
+    """A tenant can only `get` and `list` them. A sandbox's `create_image` makes one too.
 
     A new image replaces any of its name. Making one can take many minutes.
     """

@@ -11,7 +11,7 @@ from .._address import Address
 from .._attempts import Attempts, Setback
 from .._codec import Fields, decode, encode_body, encode_query, parse
 from .._lifeline import Lifeline
-from ..errors import NotFoundError
+from ..errors import IncompleteError, NotFoundError
 from . import runtime
 from .pool import AsyncPool
 from .reply import AsyncReply
@@ -77,12 +77,20 @@ class AsyncLink:
     async def collect(self, model: type[T], key: str, call: Call) -> list[T]:
         """The list under `key` of the reply, and of the pages after it."""
         items: list[T] = []
+        gap = None
         while True:
             page = parse(await self.fetch(call))
             items += (decode(model, item) for item in page.get(key) or [])
+            gap = gap or page.get("incomplete")
             if not (cursor := page.get("next_cursor")):
-                return items
+                break
             call = dataclasses.replace(call, query={**(call.query or {}), "cursor": cursor})
+
+        if gap:
+            error = IncompleteError(f"the reply is incomplete: {gap}")
+            error.partial = items
+            raise error
+        return items
 
     async def fetch(self, call: Call) -> bytes:
         """The whole body of the reply."""

@@ -14,7 +14,7 @@ _LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=32, keepa
 
 @functools.cache
 def _no_trust() -> ssl.SSLContext:
-    """A node speaks no TLS, and httpx's own context would take long to load its authorities."""
+    """For a node without TLS, since httpx's own context would take long to load its authorities."""
     return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
@@ -44,12 +44,13 @@ class AsyncPool:
         await self._drop_if_unwanted()
 
     def _open(self) -> httpx.AsyncClient:
+        tls = self._address.tls or _no_trust()
         if not self._address.is_local:
-            return httpx.AsyncClient(limits=_LIMITS, verify=_no_trust())
+            return httpx.AsyncClient(limits=_LIMITS, verify=tls)
 
         # With a transport of its own, a client ignores the proxy variables.
         transport = httpx.AsyncHTTPTransport(
-            uds=self._address.socket_path, limits=_LIMITS, verify=_no_trust()
+            uds=self._address.socket_path, limits=_LIMITS, verify=tls
         )
         return httpx.AsyncClient(transport=transport, trust_env=False)
 

@@ -1,5 +1,6 @@
 """One call's hold on a connection, from its first try until its reply is closed."""
 
+import ssl
 import threading
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import contextmanager
@@ -12,13 +13,14 @@ from .._address import Address
 from .._attempts import Setback, Stage
 from .._codec import refusal
 from .._lifeline import Lifeline
+from .._tls import failed_handshake
 from ..errors import CallCancelledError, UnreachableError
 from . import runtime
 from .duplex import send_duplex
 from .pool import AsyncPool
 
 _CONNECT_SECONDS = 10.0
-_CONNECTED = ("connection.connect_tcp.complete", "connection.connect_unix_socket.complete")
+_CONNECTED = (".connect_tcp.complete", ".connect_unix_socket.complete", ".start_tls.complete")
 
 _NO_CONNECTION = (
     *(httpx.ConnectError, httpx.ConnectTimeout),
@@ -26,6 +28,7 @@ _NO_CONNECTION = (
 )
 _BREAKS = (
     httpx.TransportError,
+    ssl.SSLError,
     *(httpcore.NetworkError, httpcore.ProtocolError, httpcore.TimeoutException),
 )
 
@@ -68,6 +71,8 @@ class AsyncReply:
             self.line.hold(self.network.get_extra_info("socket"))
             await self._take_in(response, whole=whole)
         except _NO_CONNECTION as error:
+            if failure := failed_handshake(self._address.url, error):
+                raise failure from error
             raise Setback(self._no_node(error), Stage.UNSENT) from error
         except _BREAKS as error:
             raise Setback(self._break(error), Stage.BROKEN) from error
@@ -117,7 +122,7 @@ class AsyncReply:
             await self._pool.give_back()
 
     async def _hold_when_connected(self, event: str, details: Mapping[str, Any]) -> None:
-        if event in _CONNECTED:
+        if event.endswith(_CONNECTED):
             network = details["return_value"]
             try:
                 self.line.hold(network.get_extra_info("socket"))

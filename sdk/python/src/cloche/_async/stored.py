@@ -1,16 +1,19 @@
-"""What a node keeps: sandboxes, checkpoints, templates and volumes."""
+"""What a node keeps: sandboxes, checkpoints, templates, volumes and pools."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from .._codec import label_fields, segment
 from ..errors import InvalidArgumentError
-from ..models import Checkpoint, SandboxRecord, Volume
+from ..models import Checkpoint, PoolConfig, PoolStatus, SandboxRecord, Volume
 from .group import AsyncGroup
 from .link import Call
 
 
 class AsyncSandboxes(AsyncGroup):
-    """All of a node's sandboxes. `Sandbox.create` makes one."""
+    """All of a node's sandboxes. `Sandbox.create` makes one.
+
+    If some nodes of a cluster do not answer, both methods raise `IncompleteError`.
+    """
 
     async def delete(self, *, labels: Mapping[str, str]) -> list[str]:
         """Deletes those that have all of these labels, at least one, and returns their ids."""
@@ -67,4 +70,22 @@ class AsyncVolumes(AsyncGroup):
         await self._link.fetch(Call("DELETE", segment(name)))
 
     async def list(self) -> list[Volume]:
+        """If some nodes of a cluster do not answer, it raises `IncompleteError`."""
         return await self._link.collect(Volume, "volumes", Call("GET"))
+
+
+class AsyncPools(AsyncGroup):
+    """This node's stocks of warm sandboxes. They need the admin token."""
+
+    async def set(
+        self, pools: Sequence[PoolConfig], *, keep_others: bool | None = None
+    ) -> list[PoolStatus]:
+        """Replaces them all, or with `keep_others` only those of the same shapes.
+
+        That holds until the node restarts. It does not wait for them to fill.
+        """
+        call = Call("PUT", body={"pools": pools, "keep_others": keep_others})
+        return await self._link.collect(PoolStatus, "pools", call)
+
+    async def list(self) -> list[PoolStatus]:
+        return await self._link.collect(PoolStatus, "pools", Call("GET"))

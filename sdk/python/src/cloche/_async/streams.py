@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 from .._codec import Fields, decode, parse
 from .._output import Output, output_of
 from ..errors import ClocheError, InternalError, UnreachableError
-from ..models import CommandResult, ProcessRecord, WatchEvent
+from ..models import CommandResult, ProcessRecord, SandboxEvent, WatchEvent
 from . import runtime
 from .duplex import READ_BYTES
 from .link import AsyncLink, Call
@@ -152,6 +152,23 @@ class AsyncWatch(AsyncEvents):
             if event.get("type") == "ready":
                 return watch
         raise _cut_short()
+
+
+class AsyncEventStream(AsyncEvents):
+    """Iterating gives what happens to sandboxes. It has no end but a failure, or `close`."""
+
+    async def __aiter__(self) -> AsyncIterator[SandboxEvent]:
+        while (event := await self._next_event()) is not None:
+            if "type" in event:
+                yield decode(SandboxEvent, event)
+        raise UnreachableError("the node ended the stream of events")
+
+    @classmethod
+    async def _start(cls, link: AsyncLink) -> "AsyncEventStream":
+        events = cls(await link.open(Call("GET", "/v1/events")))
+        if await events._next_event() is None:
+            raise _cut_short()
+        return events
 
 
 class AsyncConnection(AsyncStream):

@@ -6,6 +6,7 @@ fill the buffers both ways, and both ends would wait for ever. So such a request
 of its own, driven with the parts that httpx is made of.
 """
 
+import ssl
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
@@ -27,6 +28,8 @@ def send_duplex(address: Address, request: httpx.Request, line: Lifeline) -> htt
         network = backend.connect_tcp(address.host, address.port, patience)
     else:
         network = backend.connect_unix_socket(address.socket_path, patience)
+    if address.tls is not None:
+        network = _secure(network, address.tls, address.host, patience)
 
     exchange = Exchange(network, request, line)
     try:
@@ -39,6 +42,16 @@ def send_duplex(address: Address, request: httpx.Request, line: Lifeline) -> htt
     return httpx.Response(
         head.status_code, headers=list(head.headers), stream=exchange, extensions=extensions
     )
+
+
+def _secure(
+    network: httpcore.NetworkStream, tls: ssl.SSLContext, host: str, patience: float
+) -> httpcore.NetworkStream:
+    try:
+        return network.start_tls(tls, host, patience)
+    except BaseException:
+        runtime.finish(network.close)  # httpcore leaves it open after a cancellation.
+        raise
 
 
 def _chunk(piece: bytes) -> bytes:
@@ -86,7 +99,7 @@ class Exchange(httpx.SyncByteStream):
         chunked = "Transfer-Encoding" in self._request.headers
         try:
             # If the node stops reading, its reply says why.
-            with suppress(httpcore.WriteError):
+            with suppress(httpcore.WriteError, ssl.SSLError):
                 for piece in self._request.stream:
                     self._network.write(_chunk(piece) if chunked and piece else piece)
                 if chunked:

@@ -15,7 +15,7 @@ _LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=32, keepa
 
 @functools.cache
 def _no_trust() -> ssl.SSLContext:
-    """A node speaks no TLS, and httpx's own context would take long to load its authorities."""
+    """For a node without TLS, since httpx's own context would take long to load its authorities."""
     return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
@@ -45,13 +45,12 @@ class Pool:
         self._drop_if_unwanted()
 
     def _open(self) -> httpx.Client:
+        tls = self._address.tls or _no_trust()
         if not self._address.is_local:
-            return httpx.Client(limits=_LIMITS, verify=_no_trust())
+            return httpx.Client(limits=_LIMITS, verify=tls)
 
         # With a transport of its own, a client ignores the proxy variables.
-        transport = httpx.HTTPTransport(
-            uds=self._address.socket_path, limits=_LIMITS, verify=_no_trust()
-        )
+        transport = httpx.HTTPTransport(uds=self._address.socket_path, limits=_LIMITS, verify=tls)
         return httpx.Client(transport=transport, trust_env=False)
 
     def _drop_if_unwanted(self) -> None:

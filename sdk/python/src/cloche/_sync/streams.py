@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 from .._codec import Fields, decode, parse
 from .._output import Output, output_of
 from ..errors import ClocheError, InternalError, UnreachableError
-from ..models import CommandResult, ProcessRecord, WatchEvent
+from ..models import CommandResult, ProcessRecord, SandboxEvent, WatchEvent
 from . import runtime
 from .duplex import READ_BYTES
 from .link import Call, Link
@@ -153,6 +153,23 @@ class Watch(Events):
             if event.get("type") == "ready":
                 return watch
         raise _cut_short()
+
+
+class EventStream(Events):
+    """Iterating gives what happens to sandboxes. It has no end but a failure, or `close`."""
+
+    def __iter__(self) -> Iterator[SandboxEvent]:
+        while (event := self._next_event()) is not None:
+            if "type" in event:
+                yield decode(SandboxEvent, event)
+        raise UnreachableError("the node ended the stream of events")
+
+    @classmethod
+    def _start(cls, link: Link) -> "EventStream":
+        events = cls(link.open(Call("GET", "/v1/events")))
+        if events._next_event() is None:
+            raise _cut_short()
+        return events
 
 
 class Connection(Stream):
