@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Callable
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 
@@ -68,15 +68,28 @@ WITH_FIRECRACKER = [
     Target("firecracker-user", "microvm", users.in_the_kvm_group, "core", "kvm", "vsock-unix"),
 ]
 
-TARGETS = ON_HOST
+# No test builds its kernel, which takes too long.
+TUNED = Target("microvm-tuned", "microvm", **EMULATED)
+
+TARGETS = ON_HOST + ([TUNED] if IS_THOROUGH else [])
 if IN_RIG:
     TARGETS = IN_THE_RIG + (WITH_FIRECRACKER if shutil.which("firecracker") else [])
+
+
+def with_tuned_kernel(site):
+    """A cache holds one kernel, so this one has a cache of its own."""
+    cache = site.cache.with_name(f"{site.cache.name}-tuned")
+    if not any("-cloche-" in file.read_text() for file in cache.glob("kernels/*/*/release")):
+        pytest.skip(f"the tuned kernel is not built; run `guest/kernel/build {cache}`")
+    return replace(site, cache=cache)
 
 
 @contextmanager
 def deploy(target, site, folder):
     """A node whose default backend is the target's. Without root, the user is whoever we are."""
-    if not users.IS_ROOT and target.user is not users.with_one_uid:
+    if target is TUNED:
+        site = with_tuned_kernel(site)
+    elif not users.IS_ROOT and target.user is not users.with_one_uid:
         pytest.skip(f"only root can set up the target {target.name}")
 
     folder.mkdir(exist_ok=True)
