@@ -88,6 +88,11 @@ typedef struct cloche_host {
 
   /* From any thread. Plugins write to no standard stream and handle no signal. */
   void (*log)(cloche_log_level level, const char* source, const char* text);
+
+  /* The same for a line about one request, with a JSON object whose members a log in JSON adds to
+   * its own. A log in text counts such a line as CLOCHE_LOG_DEBUG. */
+  void (*log_fields)(cloche_log_level level, const char* source, const char* text,
+                     const char* fields);
 } cloche_host;
 
 /* What a plugin is. The library is never unloaded. */

@@ -32,12 +32,14 @@ void run(std::span<char*> arguments) {
   const Plan plan{.rounds = static_cast<int>(parse_integer(arguments[2]).value_or(1)),
                   .mebibytes = parse_integer(arguments[5]).value_or(1)};
   const auto backends = choose({"microvm", "namespace", "container"}, arguments[3], "--backend");
-  const auto suites = choose({"start", "snapshot", "python", "egress", "transfer", "image"},
-                             arguments[4], "--suite");
+  const auto suites =
+      choose({"start", "snapshot", "python", "egress", "transfer", "image", "cluster"},
+             arguments[4], "--suite");
 
   const std::map<std::string, void (*)(const std::string&, Plan, Report&)> measures{
-      {"start", measure_starts},  {"snapshot", measure_snapshots}, {"python", measure_python},
-      {"egress", measure_egress}, {"transfer", measure_transfers}, {"image", measure_images}};
+      {"start", measure_starts},   {"snapshot", measure_snapshots}, {"python", measure_python},
+      {"egress", measure_egress},  {"transfer", measure_transfers}, {"image", measure_images},
+      {"cluster", measure_cluster}};
 
   // Starts come first, since transfers leave the kernel much to write back.
   TestNode::clean_up_on_interruption();
@@ -45,7 +47,7 @@ void run(std::span<char*> arguments) {
   for (const std::string& suite : suites) {
     for (const std::string& backend : backends) {
       if ((backend == "container" && suite != "start") ||
-          (suite == "image" && backend != "namespace")) {
+          ((suite == "image" || suite == "cluster") && backend != "namespace")) {
         continue;
       }
       try {
@@ -53,10 +55,11 @@ void run(std::span<char*> arguments) {
         backend == "container" ? measure_containers(plan, report)
                                : measures.at(suite)(backend, plan, report);
       } catch (const Error& error) {
-        if (error.code() != Code::kUnsupported || backends.size() == 1) {
+        if (error.code() != Code::kUnsupported ||
+            (backends.size() == 1 && (suite != "cluster" || suites.size() == 1))) {
           throw;
         }
-        report.skipped[backend] = error.what();
+        report.skipped[suite == "cluster" ? suite : backend] = error.what();
       }
     }
   }

@@ -18,6 +18,7 @@ void measure_snapshots(const std::string& backend, Plan plan, Report& report);
 void measure_python(const std::string& backend, Plan plan, Report& report);
 void measure_egress(const std::string& backend, Plan plan, Report& report);
 void measure_transfers(const std::string& backend, Plan plan, Report& report);
+void measure_cluster(const std::string& backend, Plan plan, Report& report);
 void measure_images(const std::string& backend, Plan plan, Report& report);
 
 // All that is measured of that backend.

@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <mutex>
+#include <set>
 #include <thread>
 
 #include "bench/memory.h"
@@ -13,12 +14,11 @@ namespace cloche::bench {
 namespace {
 
 std::mutex running_mutex;
-const LocalNode* running = nullptr;
+std::set<const LocalNode*> running;
 
-void set_running(const LocalNode* node) {
-  const std::scoped_lock lock(running_mutex);
-  running = node;
-}
+// A member of a cluster reserves each sandbox's memory, and these use next to none of theirs.
+constexpr const char* kConfig =
+    R"({"log_level": "notice", "limits": {"max_memory_mb": 1048576, "max_sandboxes": 4096}})";
 
 Labels own_labels() {
   return {{"owner", "bench"}};
@@ -40,20 +40,23 @@ NodeCommand command_for(const Fd& config, std::string pool_settings,
 void TestNode::clean_up_on_interruption() {
   on_interruption([] {
     const std::scoped_lock lock(running_mutex);
-    if (running != nullptr) {
-      Client(running->address()).remove_selected(own_labels());
-      ::kill(running->pid(), SIGTERM);
+    for (const LocalNode* node : running) {
+      Client(node->address()).remove_selected(own_labels());
+    }
+    for (const LocalNode* node : running) {
+      ::kill(node->pid(), SIGTERM);
     }
   });
 }
 
 TestNode::TestNode(const std::string& backend, std::string pool_settings,
                    std::map<std::string, RawJson> more_settings)
-    : config_(make_memory_file("config", R"({"log_level": "notice"})")),
+    : config_(make_memory_file("config", kConfig)),
       node_(command_for(config_, std::move(pool_settings), std::move(more_settings))),
       connection_(node_.address()),
       create_body_(encode(api::SandboxSpec{.backend = backend, .labels = own_labels()})) {
-  set_running(&node_);
+  const std::scoped_lock lock(running_mutex);
+  running.insert(&node_);
 }
 
 TestNode::~TestNode() {
@@ -63,7 +66,8 @@ TestNode::~TestNode() {
   } catch (const Error& error) {
     std::fprintf(stderr, "cloche: %s\n", error.what());
   }
-  set_running(nullptr);
+  const std::scoped_lock lock(running_mutex);
+  running.erase(&node_);
 }
 
 void TestNode::check_health() {
@@ -75,12 +79,17 @@ std::string TestNode::create() {
   return connection_.request("POST", "/v1/sandboxes", create_body_);
 }
 
+void TestNode::get(const std::string& id) {
+  connection_.request("GET", "/v1/sandboxes/" + id);
+}
+
 std::string TestNode::exec_true(const std::string& id) {
   return connection_.request("POST", concat("/v1/sandboxes/", id, "/exec"), R"({"argv":["true"]})");
 }
 
 void TestNode::delete_all() {
-  Client(node_.address()).remove_selected(own_labels());
+  const ClientOptions options{.on_incomplete = [](const std::string& /*stopped_already*/) {}};
+  Client(node_.address(), options).remove_selected(own_labels());
 }
 
 void TestNode::wait_until_pool_is_full() {

@@ -16,7 +16,7 @@ class TestNode {
   // Call once, first: its sandboxes would outlive an interrupted benchmark.
   static void clean_up_on_interruption();
 
-  // `pool_settings` is the JSON for the pool plugin. There is one TestNode at a time.
+  // `pool_settings` is the JSON for the pool plugin.
   TestNode(const std::string& backend, std::string pool_settings,
            std::map<std::string, RawJson> more_settings = {});
   TestNode(const TestNode&) = delete;
@@ -26,6 +26,7 @@ class TestNode {
   // These do no more than a client must, since they are what is timed. create() returns JSON.
   void check_health();
   std::string create();
+  void get(const std::string& id);
   std::string exec_true(const std::string& id);
 
   void delete_all();

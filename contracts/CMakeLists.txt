@@ -8,7 +8,7 @@ if(CLOCHE_SANITIZE)
 endif()
 
 add_executable(cloche-check
-  backend.cc backend_storage.cc commands.cc egress.cc files.cc guest.cc main.cc node.cc plugin.cc
-  report.cc store.cc tools.cc trial.cc workbench.cc)
+  backend.cc backend_storage.cc cluster.cc commands.cc egress.cc files.cc guest.cc main.cc node.cc
+  plugin.cc report.cc store.cc tools.cc trial.cc workbench.cc)
 target_link_libraries(cloche-check PRIVATE cloche-check-report cloche-node)
 cloche_skip_optimisation(cloche-check)

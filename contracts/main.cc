@@ -18,26 +18,17 @@ namespace {
 
 constexpr unsigned kStartSeconds = 60;
 
-constexpr std::array kSuites{&kBackendSuite,
-                             &kBackendStorageSuite,
-                             &kCommandsSuite,
-                             &kDoctorSuite,
-                             &kEgressPolicySuite,
-                             &kEgressSuite,
-                             &kEventsSuite,
-                             &kFilesSuite,
-                             &kGitSuite,
-                             &kGuestSuite,
-                             &kGuestTransportSuite,
-                             &kImagesSuite,
-                             &kLanguageServersSuite,
-                             &kMcpSuite,
-                             &kPoolSuite,
-                             &kPortsSuite,
-                             &kSecretsSuite,
-                             &kStoreSuite,
-                             &kToolboxSuite,
-                             &kToolsSuite,
+constexpr std::array kSuites{&kBackendSuite, &kBackendStorageSuite,
+                             &kClusterSuite, &kCommandsSuite,
+                             &kDoctorSuite,  &kEgressPolicySuite,
+                             &kEgressSuite,  &kEventsSuite,
+                             &kFilesSuite,   &kGitSuite,
+                             &kGuestSuite,   &kGuestTransportSuite,
+                             &kImagesSuite,  &kLanguageServersSuite,
+                             &kMcpSuite,     &kMetricsSuite,
+                             &kPoolSuite,    &kPortsSuite,
+                             &kSecretsSuite, &kStoreSuite,
+                             &kToolboxSuite, &kToolsSuite,
                              &kUsageSuite};
 
 Path bundled() {

@@ -28,6 +28,7 @@ Task<> refuses_unknown_method(Trial& trial, std::string interface);
 
 extern const Suite kBackendSuite;
 extern const Suite kBackendStorageSuite;
+extern const Suite kClusterSuite;
 extern const Suite kCommandsSuite;
 extern const Suite kDoctorSuite;
 extern const Suite kEgressPolicySuite;
@@ -40,6 +41,7 @@ extern const Suite kGuestTransportSuite;
 extern const Suite kImagesSuite;
 extern const Suite kLanguageServersSuite;
 extern const Suite kMcpSuite;
+extern const Suite kMetricsSuite;
 extern const Suite kPoolSuite;
 extern const Suite kPortsSuite;
 extern const Suite kSecretsSuite;

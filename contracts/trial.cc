@@ -122,7 +122,7 @@ Task<api::MachineOrder> Trial::order_for(std::optional<std::string> backend) {
   // A first use builds the image and probes the host, which is not the plugin's time.
   const StoppedClock stopped;
 
-  const api::SandboxSpec spec{.backend = std::move(backend)};
+  const api::CreateCall spec{.caller = {.admin = true}, .spec = {.backend = std::move(backend)}};
   api::MachineOrder order{.id = random_name()};
   order.shape = co_await call(api::sandboxes::kResolve, spec);
   order.shape.disk_mb = kDiskMb;

@@ -7,7 +7,7 @@ target_link_libraries(cloche-host PUBLIC cloche-plugin PRIVATE Boost::headers sp
 
 add_library(cloche-loader STATIC
   loader/config_file.cc loader/discovery.cc loader/instances.cc loader/library.cc
-  loader/schema_check.cc)
+  loader/reload.cc loader/schema_check.cc)
 target_link_libraries(cloche-loader
   PUBLIC cloche-core-config cloche-host
   PRIVATE Boost::filesystem nlohmann_json::nlohmann_json valijson)

@@ -12,7 +12,7 @@ using api::Verdict;
 Task<api::Finding> examine_default_backend() {
   api::Finding finding{.subject = "default backend"};
   try {
-    const api::SandboxSpec plain;
+    const api::CreateCall plain{.caller = {.admin = true}};
     const api::Shape shape = co_await call(api::sandboxes::kResolve, plain);
     const api::BackendInfo backend =
         co_await call(shape.backend, api::backend::kDescribe, kNothing);

@@ -22,8 +22,11 @@ void run(std::span<char*> arguments) {
     throw Error(Code::kInvalidArgument, "start a node with `cloche serve`");
   }
 
-  const Options options = read_options(modes.at(arguments[1]), arguments.subspan(2));
-  run_node(options, read_config(options.config_file ? options.config_file : default_config_file()));
+  Options options = read_options(modes.at(arguments[1]), arguments.subspan(2));
+  if (!options.config_file) {
+    options.config_file = default_config_file();
+  }
+  run_node(options, read_config(options.config_file));
 }
 
 }  // namespace

@@ -20,10 +20,21 @@ namespace cloche::core {
 namespace {
 
 // Before any thread starts, so that all of them inherit the mask.
-Fd take_signals() {
+Fd take_signals(Mode mode) {
   std::signal(SIGPIPE, SIG_IGN);
+  std::vector<int> signals = termination_signals();
+  if (mode == Mode::kServe) {
+    std::erase(signals, SIGHUP);
+  }
+  return watch_signals(signals);
+}
 
-  return watch_signals(termination_signals());
+void set_up_log(const Config& config, Mode mode) {
+  const bool server = mode == Mode::kServe;
+  const LogStyle served =
+      config.log_format == LogFormat::kJson ? LogStyle::kJson : LogStyle::kServer;
+  const LogLevel level = config.log_level.value_or(server ? LogLevel::kInfo : LogLevel::kNotice);
+  configure_log(server ? served : LogStyle::kTerminal, static_cast<cloche_log_level>(level));
 }
 
 // Each sandbox and each open stream takes a few.
@@ -64,7 +75,8 @@ class Node {
         folders_{.config = config_.folder,
                  .data = options.data_dir,
                  .cache = default_cache_dir(),
-                 .support = this_program().parent_path()} {}
+                 .support = this_program().parent_path(),
+                 .is_private = options.mode != Mode::kServe} {}
 
   std::vector<std::string> run() {
     Task<> life = guarded(start_and_work(), fail_when_readable(signals_.get()));
@@ -86,13 +98,15 @@ class Node {
     const Persistence persistence =
         options_->mode == Mode::kServe ? Persistence::kDurable : Persistence::kNone;
     const std::vector<std::string> of_node{api::node::kInterface};
-    const std::vector<std::string> of_sandboxes{
-        api::sandboxes::kInterface, api::checkpoints::kInterface, api::volumes::kInterface};
+    const std::vector<std::string> of_sandboxes(SandboxService::kInterfaces.begin(),
+                                                SandboxService::kInterfaces.end());
+    const NodeService::Reloader reloader = [this] { return reloading_.run(reload()); };
     co_await instances_.start_built_in(
-        of_node, std::make_unique<NodeService>(host_.router(), instances_, announcement_));
+        of_node,
+        std::make_unique<NodeService>(host_.router(), instances_, announcement_, reloader));
     co_await instances_.start_built_in(
-        of_sandboxes, std::make_unique<SandboxService>(config_.core, folders_.data, persistence,
-                                                       options_->admin_token));
+        of_sandboxes, std::make_unique<SandboxService>(config_.core, folders_.config, folders_.data,
+                                                       persistence, options_->admin_token));
     co_await instances_.start(discover(folders_.support / "plugins", config_, options_->overrides));
 
     if (options_->mode == Mode::kPlugins) {
@@ -115,7 +129,38 @@ class Node {
       replace_file(folders_.data / kAnnouncementFile, encode(announcement_));
     }
     report(encode(announcement_));
+    while (hang_ups_) {
+      co_await readable(hang_ups_.get());
+      take_signal(hang_ups_.get());
+      co_await quietly(discard(reloading_.run(reload())));
+    }
     co_await until_stopped();
+  }
+
+  Task<api::Reloaded> reload() {
+    api::Reloaded reloaded;
+    try {
+      const NodeConfig config =
+          read_config(options_->config_file ? options_->config_file : default_config_file());
+      if (config.is_blank) {
+        throw Error(Code::kInvalidArgument,
+                    "the file is empty, as if it were being written; if you mean that, write {}");
+      }
+      const RawJson settings{.text = encode(config.core)};
+      reloaded.needs_restart = co_await instances_.reload(
+          settings, discover(folders_.support / "plugins", config, options_->overrides));
+      set_up_log(config.core, options_->mode);
+    } catch (const Error& error) {
+      const std::string complaint =
+          concat("the config was not reloaded, and nothing has changed: ", error.what());
+      log(CLOCHE_LOG_ERROR, complaint);
+      throw Error(error.code(), complaint);
+    }
+
+    const std::string waiting = join(reloaded.needs_restart, ", ");
+    log(waiting.empty() ? CLOCHE_LOG_INFO : CLOCHE_LOG_WARNING, "the config was reloaded",
+        waiting.empty() ? "" : "; changes to these need a restart: ", waiting);
+    co_return reloaded;
   }
 
   void report(std::string_view json) {
@@ -131,6 +176,7 @@ class Node {
 
   std::vector<std::string> stop() {
     ::unlink((folders_.data / kAnnouncementFile).c_str());
+    host_.run(quietly(discard(call(api::service::kFlush, kNothing))));
     std::vector<std::string> troubles = host_.run(instances_.stop());
     if (options_->mode != Mode::kServe) {
       remove_tree(folders_.data);
@@ -142,11 +188,13 @@ class Node {
   NodeConfig config_;
   Folders folders_;
   Fd lock_ = lock_data_dir(folders_.data);
-  Fd signals_ = take_signals();
+  Fd signals_ = take_signals(options_->mode);
+  Fd hang_ups_ = options_->mode == Mode::kServe ? watch_signals({SIGHUP}) : Fd();
   Fd stdout_ = take_stdout();
   Host host_;
   api::Announcement announcement_;
   Instances instances_{host_.router(), folders_};
+  Turnstile reloading_{1};
 };
 
 }  // namespace
@@ -166,12 +214,7 @@ Options read_options(Mode mode, std::span<char*> arguments) {
 }
 
 std::vector<std::string> run_node(const Options& options, NodeConfig config) {
-  const bool server = options.mode == Mode::kServe;
-  const LogLevel level =
-      config.core.log_level.value_or(server ? LogLevel::kInfo : LogLevel::kNotice);
-  configure_log(server ? LogStyle::kServer : LogStyle::kTerminal,
-                static_cast<cloche_log_level>(level));
-
+  set_up_log(config.core, options.mode);
   allow_many_descriptors();
   return Node(options, std::move(config)).run();
 }

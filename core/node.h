@@ -19,7 +19,7 @@ namespace cloche::core {
 
 // A node that serves prints its api::Announcement when it is ready.
 enum class Mode : std::uint8_t {
-  kServe,    // Until a signal. Claimed sandboxes outlive it.
+  kServe,    // Until SIGTERM or SIGINT; SIGHUP reloads. Claimed sandboxes outlive it.
   kPrivate,  // For the one client at the other end of stdin. Its sandboxes and files end with it.
   kPlugins,  // Prints api::NodeInfo, and ends like a private node.
   kDoctor,   // Prints api::Findings, and ends like a private node.

@@ -3,8 +3,12 @@
 namespace cloche::core {
 
 NodeService::NodeService(const Router& router, const Instances& instances,
-                         api::Announcement& announcement)
-    : router_(&router), instances_(&instances), announcement_(&announcement) {
+                         api::Announcement& announcement, Reloader reload)
+    : router_(&router),
+      instances_(&instances),
+      announcement_(&announcement),
+      reload_(std::move(reload)) {
+  serve(api::node::kReload, &NodeService::reload);
   serve(api::node::kProviders, &NodeService::providers);
   serve(api::node::kAnnounce, &NodeService::announce);
   serve(api::node::kInfo, &NodeService::info);
@@ -22,6 +26,10 @@ Task<> NodeService::announce(api::Endpoint endpoint) {
 
 Task<api::NodeInfo> NodeService::info(api::Empty /*nothing*/) {
   co_return api::NodeInfo{.version = CLOCHE_VERSION, .plugins = instances_->statuses()};
+}
+
+Task<api::Reloaded> NodeService::reload(api::Empty /*nothing*/) {
+  return reload_();
 }
 
 }  // namespace cloche::core

@@ -28,7 +28,7 @@ cloche_link_by_soname(plugin_libraries ${OPENSSL_CRYPTO_LIBRARY})
 cloche_add_archive(client base client crypto http inflate json tree)
 get_target_property(boost_url Boost::url LOCATION)
 cloche_link_by_soname(client_libraries
-  ${OPENSSL_CRYPTO_LIBRARY} ${boost_url} ${LibArchive_LIBRARIES} ${ZLIB_LIBRARIES})
+  ${OPENSSL_SSL_LIBRARY} ${OPENSSL_CRYPTO_LIBRARY} ${boost_url} ${LibArchive_LIBRARIES} ${ZLIB_LIBRARIES})
 
 set(package ${PROJECT_BINARY_DIR}/lib/cmake/Cloche)
 configure_file(ClocheConfig.cmake.in ${package}/ClocheConfig.cmake @ONLY)

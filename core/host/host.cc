@@ -41,6 +41,7 @@ constexpr cloche_host kTable{
     .run_blocking = [](cloche_work_fn work, cloche_work_fn on_done,
                        void* context) { current->loop().run_blocking(work, on_done, context); },
     .log = write_log,
+    .log_fields = write_log_fields,
 };
 
 }  // namespace

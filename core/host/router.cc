@@ -15,6 +15,14 @@ bool provides(const Route& route, std::string_view interface) {
 
 }  // namespace
 
+void Router::rename(std::string_view name, std::string new_name,
+                    std::vector<std::string> provides) {
+  if (const auto route = std::ranges::find(routes_, name, &Route::name); route != routes_.end()) {
+    route->name = std::move(new_name);
+    route->provides = std::move(provides);
+  }
+}
+
 void Router::remove(std::string_view name) {
   std::vector<cloche_operation> unanswered;
   for (const auto& [call, open] : open_calls_) {

@@ -26,6 +26,9 @@ class Router {
 
   void add(Route route) { routes_.push_back(std::move(route)); }
 
+  // Its open calls stay with it.
+  void rename(std::string_view name, std::string new_name, std::vector<std::string> provides);
+
   // Fails the calls that the instance has left unanswered.
   void remove(std::string_view name);
 

@@ -97,13 +97,15 @@ NodeConfig read_config(const std::optional<Path>& file) {
   }
 
   try {
-    const Json document = parse(read_file(*file));
+    const std::string text = read_file(*file);
+    const Json document = parse(text);
     if (!document.is_object()) {
       refuse("the file must hold a JSON object");
     }
 
     NodeConfig config{.core = decode<Config>(document.dump(), UnknownKeys::kRefuse),
-                      .folder = std::filesystem::absolute(*file).parent_path()};
+                      .folder = std::filesystem::absolute(*file).parent_path(),
+                      .is_blank = is_blank(text)};
     for (const auto& [name, entry] : config.core.plugins) {
       config.plugins[name] = split_entry(name, Json::parse(entry.text), config.folder);
     }

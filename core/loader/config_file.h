@@ -20,7 +20,8 @@ struct PluginConfig {
 struct NodeConfig {
   Config core;
   std::map<std::string, PluginConfig> plugins;
-  Path folder;  // What relative paths start from.
+  Path folder;            // What relative paths start from.
+  bool is_blank = false;  // There is a file, with nothing in it.
 };
 
 // Without a file, everything is at its default. Errors name the file and the place in it.

@@ -28,12 +28,13 @@ Task<> Instances::start_built_in(std::vector<std::string> interfaces,
                                  std::unique_ptr<Plugin> plugin) {
   auto instance =
       std::make_unique<PluginInstance>([&plugin](const api::Setup&) { return std::move(plugin); });
-  const Route route{.name = "core:" + interfaces.at(0),
+  const Route route{.name = kBuiltInPrefix + interfaces.at(0),
                     .provides = interfaces,
                     .plugin = &kBuiltIn,
                     .instance = instance.release()};
   const RawJson no_settings;
-  co_await start_instance(route, no_settings);
+  co_await start_instance(route, setup_for(route.name, no_settings));
+  running_.push_back(route);
 }
 
 Task<> Instances::start(std::vector<Candidate> candidates) {
@@ -42,6 +43,7 @@ Task<> Instances::start(std::vector<Candidate> candidates) {
   std::ranges::transform(candidates, std::back_inserter(statuses_), &Candidate::status);
 
   for (auto status = statuses_.begin(); Candidate & candidate : candidates) {
+    configured_[candidate.status.name] = candidate;
     if (candidate.status.state == PluginState::kRunning) {
       co_await start_candidate(candidate);
       if (candidate.status.state != PluginState::kRunning) {
@@ -70,7 +72,8 @@ Task<> Instances::start_candidate(Candidate& candidate) {
                     .plugin = candidate.plugin,
                     .instance = candidate.plugin->create(&host())};
   try {
-    co_await start_instance(route, candidate.settings);
+    co_await start_instance(route, setup_for(route.name, candidate.settings));
+    running_.push_back(route);
   } catch (const Error& error) {
     if (error.code() == Code::kUnsupported) {
       candidate.reject(PluginState::kSkipped, error.what());
@@ -80,22 +83,23 @@ Task<> Instances::start_candidate(Candidate& candidate) {
   }
 }
 
-Task<> Instances::start_instance(Route route, RawJson settings) {
+Task<> Instances::start_instance(Route route, api::Setup setup) {
   if (route.instance == nullptr) {
     throw Error(Code::kInternal, "`create` returned NULL");
   }
 
-  const api::Setup setup{
-      .instance = route.name,
-      .config = settings,
-      .config_dir = folders_.config,
-      .data_dir = folders_.data / "plugins" / route.name,
-      .cache_dir = folders_.cache,
-      .support_dir = folders_.support,
-  };
   router_->add(route);
   co_await or_undo(call(route.name, api::plugin::kStart, setup), release(route));
-  running_.push_back(route);
+}
+
+api::Setup Instances::setup_for(const std::string& name, RawJson settings) const {
+  return {.instance = name,
+          .config = std::move(settings),
+          .config_dir = folders_.config,
+          .data_dir = folders_.data / "plugins" / name,
+          .cache_dir = folders_.cache,
+          .support_dir = folders_.support,
+          .private_node = folders_.is_private};
 }
 
 Task<> Instances::release(Route route) {
@@ -132,17 +136,20 @@ Task<> Instances::announce_ready() {
   }
 }
 
+Task<> Instances::stop_instance(Route route) {
+  return and_then(call_optional(route.name, api::plugin::kStop), release(route));
+}
+
 Task<std::vector<std::string>> Instances::stop() {
   std::vector<std::string> failures;
   while (!running_.empty()) {
     const Route route = running_.back();
     running_.pop_back();
     try {
-      co_await call_optional(route.name, api::plugin::kStop);
+      co_await stop_instance(route);
     } catch (const Error& error) {
       log(CLOCHE_LOG_ERROR, failures.emplace_back(error.what()));
     }
-    co_await release(route);
   }
   co_return failures;
 }

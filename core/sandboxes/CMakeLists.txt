@@ -1,8 +1,17 @@
 add_library(cloche-sandboxes STATIC
-  attendance.cc checkpoints.cc database.cc egress.cc forks.cc hibernation.cc lifecycle.cc
-  placement.cc service.cc snapshots.cc stored_service.cc supervision.cc table.cc tokens.cc
-  validation.cc volumes.cc)
+  activity.cc attendance.cc catalogue.cc checkpoints.cc database.cc egress.cc forks.cc
+  hibernation.cc lifecycle.cc operator_service.cc placement.cc selection_service.cc service.cc
+  snapshots.cc stored_service.cc supervision.cc table.cc tokens.cc validation.cc volumes.cc
+  ../cluster/cluster.cc ../cluster/custody.cc ../cluster/member_service.cc ../cluster/routing.cc
+  ../cluster/scheduler.cc
+  ../tenants/admission.cc ../tenants/host_memory.cc ../tenants/roster.cc ../tenants/tenants.cc)
 target_link_libraries(cloche-sandboxes
   PUBLIC cloche-core-config cloche-crypto
-  PRIVATE cloche-validation SQLite::SQLite3)
+  PRIVATE cloche-hosts cloche-validation SQLite::SQLite3)
 cloche_add_schema(cloche-sandboxes record cloche::core)
+
+# These are not hot, and take long to optimise.
+set_source_files_properties(
+  catalogue.cc operator_service.cc selection_service.cc stored_service.cc ../cluster/custody.cc
+  ../cluster/member_service.cc
+  PROPERTIES COMPILE_OPTIONS ${CLOCHE_LESS_OPTIMISATION})

@@ -6,11 +6,15 @@
 #include "cloche/call.h"
 #include "cloche/host.h"
 #include "core/sandboxes/attendance.h"
+#include "core/sandboxes/tokens.h"
 
 namespace cloche::core {
 namespace {
 
 constexpr auto kTidyInterval = std::chrono::minutes(10);
+
+// For one that the cluster's ledger has not let go.
+constexpr auto kExpiryRetryDelay = std::chrono::seconds(5);
 
 // How long a checkpoint that is in the store keeps a copy here without being used.
 constexpr auto kCopyLife = std::chrono::hours(1);
@@ -18,6 +22,7 @@ constexpr auto kCopyLife = std::chrono::hours(1);
 api::Checkpoint view_of(const CheckpointRecord& record) {
   api::Checkpoint view{.id = record.id,
                        .name = record.name,
+                       .tenant = record.tenant,
                        .contents = record.contents,
                        .sandbox_id = record.sandbox_id,
                        .parent_id = record.parent_id,
@@ -59,11 +64,21 @@ api::Shape shape_from(const CheckpointRecord& record, const api::SandboxSpec& sp
 
   shape.cpus = spec.cpus.value_or(shape.cpus);
   shape.memory_mb = spec.memory_mb.value_or(shape.memory_mb);
-  shape.template_name = spec.template_name;
+  if (spec.template_name) {
+    shape.template_name = key_for(record.tenant, record.name.value());
+  }
   return shape;
 }
 
 }  // namespace
+
+Checkpoints::Checkpoints(Lifecycle& lifecycle, const Lifecycle::Parts& parts)
+    : lifecycle_(&lifecycle),
+      parts_(parts),
+      checkpoints_("checkpoint", parts, [this](const std::string& id) { watch_expiry(id); }),
+      templates_("template", parts, [this](const std::string& key) {
+        parts_.tasks.spawn(parts_.placement.announce_template(key));
+      }) {}
 
 Task<> Checkpoints::recover() {
   std::set<std::string> needed;
@@ -72,49 +87,46 @@ Task<> Checkpoints::recover() {
       needed.insert(record.id);
     }
   }
-  for (const auto& [row, entry] : table_->entries()) {
+  for (const auto& [row, entry] : parts_.table.entries()) {
     if (entry->is_live() && entry->record.hibernation) {
       needed.insert(entry->record.hibernation.value().snapshot);
     }
   }
-  co_await snapshots_->recover(needed);
+  co_await parts_.snapshots.recover(needed);
 
   for (const auto& [id, record] : std::map(checkpoints_.all())) {
-    watch_expiry(record);
+    watch_expiry(id);
   }
-  tasks_->spawn(keep_tidy());
+  parts_.tasks.spawn(keep_tidy());
 }
 
-Task<api::Checkpoint> Checkpoints::create(EntryPtr entry, api::CheckpointSpec spec) {
-  CheckpointRecord record = co_await take(entry, spec.contents);
-  record.name = spec.name;
-  record.expires_ms = expiry_after(spec.ttl_seconds);
-  record.parent_id = entry->record.lineage.last_checkpoint;
-  co_await or_undo(commit(record), snapshots_->drop(record.id));
+Task<api::Checkpoint> Checkpoints::create(EntryPtr entry, api::CheckpointCall request) {
+  CheckpointRecord record = co_await take(entry, request.spec.contents, request.caller.tenant);
+  record.name = request.spec.name;
+  record.expires_ms = expiry_after(request.spec.ttl_seconds);
+  co_await checkpoints_.add(record.id, record);
 
   try {
-    if (entry->is_live()) {
+    if (entry->is_live() && record.tenant == entry->record.tenant) {
       Record sandbox = entry->record;
       sandbox.lineage.last_checkpoint = record.id;
-      table_->save(entry, std::move(sandbox));
+      parts_.table.save(entry, std::move(sandbox));
     }
   } catch (const Error& error) {
     log(CLOCHE_LOG_ERROR, error.what());  // The checkpoint is whole all the same.
   }
-
-  watch_expiry(record);
-  co_await database_->sync();
   co_return view_of(record);
 }
 
-api::Checkpoint Checkpoints::get(const std::string& name) const {
-  return view_of(find(name));
+api::Checkpoint Checkpoints::get(const api::NamedCall& request) const {
+  return view_of(find(request.caller, request.name));
 }
 
 api::Checkpoints Checkpoints::list(const api::CheckpointQuery& query) const {
   api::Checkpoints found;
   for (const auto& [id, record] : checkpoints_.all()) {
-    if (query.sandbox_id.value_or(record.sandbox_id) == record.sandbox_id &&
+    if (may_see(query.caller, record.tenant) &&
+        query.sandbox_id.value_or(record.sandbox_id) == record.sandbox_id &&
         std::ranges::includes(record.labels, query.labels)) {
       found.checkpoints.push_back(view_of(record));
     }
@@ -123,80 +135,101 @@ api::Checkpoints Checkpoints::list(const api::CheckpointQuery& query) const {
   return found;
 }
 
-Task<> Checkpoints::remove(std::string name) {
-  const std::string id = find(name).id;
-  checkpoints_.erase(id);
-  if (const auto expiry = expiries_.extract(id)) {
-    tasks_->cancel(expiry.mapped());
-  }
-  co_await snapshots_->drop(id);
+Task<> Checkpoints::remove(const api::NamedCall& request) {
+  return checkpoints_.remove(find(request.caller, request.name).id);
 }
 
-Task<api::Checkpoint> Checkpoints::create_template(EntryPtr entry, api::TemplateSpec spec) {
-  CheckpointRecord record = co_await take(entry, spec.contents);
-  record.name = spec.name;
-  record.parent_id = entry->record.lineage.last_checkpoint;
-
-  const std::optional<std::string> replaced =
-      co_await or_undo(commit_template(record), snapshots_->drop(record.id));
-  co_await database_->sync();
-  co_await shielded(placement_->announce_template(spec.name));
-  if (replaced) {
-    co_await snapshots_->drop(*replaced);
-  }
+Task<api::Checkpoint> Checkpoints::create_template(EntryPtr entry, api::TemplateCall request) {
+  CheckpointRecord record = co_await take(entry, request.spec.contents, request.caller.tenant);
+  record.name = request.spec.name;
+  co_await templates_.add(key_for(record.tenant, request.spec.name), record);
+  co_await tell_peers();
   co_return view_of(record);
 }
 
-api::Checkpoint Checkpoints::get_template(const std::string& name) const {
-  return view_of(find_template(name));
+api::Checkpoint Checkpoints::get_template(const api::NamedCall& request) const {
+  return view_of(find_template(request.caller, request.name));
 }
 
-api::Templates Checkpoints::list_templates() const {
+api::Templates Checkpoints::list_templates(const api::Caller& caller) const {
   api::Templates all;
-  for (const auto& [name, record] : templates_.all()) {
-    all.templates.push_back(view_of(record));
+  for (const auto& [key, record] : templates_.all()) {
+    if (caller.admin || template_key(caller, name_in(key)) == key) {
+      all.templates.push_back(view_of(record));
+    }
   }
   return all;
 }
 
-Task<> Checkpoints::remove_template(std::string name) {
-  const std::string id = find_template(name).id;
-  templates_.erase(name);
-  co_await shielded(placement_->announce_template(name));
-  co_await snapshots_->drop(id);
+Task<> Checkpoints::remove_template(api::NamedCall request) {
+  const CheckpointRecord& record = find_template(request.caller, request.name);
+  if (!may_see(request.caller, record.tenant)) {
+    throw Error(Code::kPermissionDenied,
+                concat("the template ", quote(request.name), " is the operator's"));
+  }
+  co_await templates_.remove(key_for(record.tenant, record.name.value()));
+  co_await tell_peers();
 }
 
-Task<Plan> Checkpoints::plan(api::SandboxSpec spec) {
+std::vector<std::string> Checkpoints::templates_at_hand() const {
+  std::vector<std::string> keys;
+  for (const auto& [key, record] : templates_.all()) {
+    if (std::filesystem::exists(parts_.snapshots.folder_of(record.id))) {
+      keys.push_back(key);
+    }
+  }
+  return keys;
+}
+
+Task<Plan> Checkpoints::plan(api::Caller caller, api::SandboxSpec spec) {
   if (spec.checkpoint && spec.template_name) {
     throw Error(Code::kInvalidArgument, R"(give "checkpoint" or "template", not both)");
   }
 
-  const CheckpointRecord record =
-      spec.checkpoint ? find(*spec.checkpoint) : find_template(spec.template_name.value());
+  // A create from a template may be warm, so that one does not ask the ledger.
+  if (!spec.template_name || !template_key(caller, *spec.template_name)) {
+    co_await parts_.cluster.catch_up();
+  }
+  const CheckpointRecord record = spec.checkpoint
+                                      ? find(caller, *spec.checkpoint)
+                                      : find_template(caller, spec.template_name.value());
   Plan plan{.lineage = {.template_name = spec.template_name},
             .env = record.env,
-            .snapshot = snapshots_->use(record.id)};
+            .snapshot = record.id,
+            .use = parts_.snapshots.use(record.id)};
   if (spec.checkpoint) {
     plan.lineage = {
         .parent_id = record.sandbox_id, .checkpoint_id = record.id, .last_checkpoint = record.id};
   }
 
   api::Shape shape = shape_from(record, spec);
+  shape.snapshot = parts_.snapshots.folder_of(record.id);
   spec.backend = shape.backend;
-  plan.choice = co_await placement_->choose(spec);
-  shape.snapshot = co_await snapshots_->fetch(record.id);
+  plan.choice = co_await parts_.placement.choose(spec);
   plan.choice.shape = std::move(shape);
   co_return plan;
 }
 
-const CheckpointRecord& Checkpoints::find(const std::string& name) const {
-  if (const CheckpointRecord* record = checkpoints_.find(name)) {
+void Checkpoints::observe(const api::News& news) {
+  checkpoints_.observe(news);
+  templates_.observe(news);
+}
+
+Task<> Checkpoints::share_all() {
+  return all_of(checkpoints_.share_all(), templates_.share_all());
+}
+
+// A name is looked for among the caller's own, even if that is the admin.
+const CheckpointRecord& Checkpoints::find(const api::Caller& caller,
+                                          const std::string& name) const {
+  if (const CheckpointRecord* record = checkpoints_.find(name);
+      record != nullptr && may_see(caller, record->tenant)) {
     return *record;
   }
 
   std::vector<std::string> ids;
   for (const auto& [id, record] : checkpoints_.all()) {
-    if (record.name == name) {
+    if (record.name == name && record.tenant == caller.tenant) {
       ids.push_back(id);
     }
   }
@@ -211,20 +244,37 @@ const CheckpointRecord& Checkpoints::find(const std::string& name) const {
   return checkpoints_.all().at(ids.front());
 }
 
-const CheckpointRecord& Checkpoints::find_template(const std::string& name) const {
-  const CheckpointRecord* record = templates_.find(name);
-  if (record == nullptr) {
-    const std::vector<std::string> known = templates_.keys();
-    throw Error(Code::kNotFound,
-                concat("there is no template ", quote(name), "; ",
-                       known.empty() ? "make one with `cloche template`" : suggest(name, known)));
+// A tenant's own comes before one that the operator lets it use.
+std::optional<std::string> Checkpoints::template_key(const api::Caller& caller,
+                                                     const std::string& name) const {
+  if (std::string key = key_for(caller.tenant, name); templates_.find(key) != nullptr) {
+    return key;
   }
-  return *record;
+  const TenantConfig* tenant = parts_.tenants.find(caller.tenant);
+  const bool is_lent = tenant != nullptr && std::ranges::count(tenant->templates, name) > 0 &&
+                       !tenant_in(name) && templates_.find(name) != nullptr;
+  return is_lent ? std::optional(name) : std::nullopt;
+}
+
+const CheckpointRecord& Checkpoints::find_template(const api::Caller& caller,
+                                                   const std::string& name) const {
+  if (const std::optional<std::string> key = template_key(caller, name)) {
+    return templates_.all().at(*key);
+  }
+
+  std::vector<std::string> known;
+  for (const api::Checkpoint& one : list_templates(caller).templates) {
+    known.push_back(key_for(caller.admin ? one.tenant : std::nullopt, one.name.value()));
+  }
+  throw Error(Code::kNotFound,
+              concat("there is no template ", quote(name), "; ",
+                     known.empty() ? "make one with `cloche template`" : suggest(name, known)));
 }
 
 // Memory holds what it has read of a volume, which will have changed by the time of a branch.
-Task<CheckpointRecord> Checkpoints::take(EntryPtr entry, std::optional<api::Contents> asked) {
-  const api::BackendInfo backend = co_await placement_->describe(entry->record.shape.backend);
+Task<CheckpointRecord> Checkpoints::take(EntryPtr entry, std::optional<api::Contents> asked,
+                                         TenantName owner) {
+  const api::BackendInfo backend = co_await parts_.placement.describe(entry->record.shape.backend);
   api::Contents contents = choose_contents(backend, asked);
   if (!entry->record.volumes.empty()) {
     if (asked == api::Contents::kMemory) {
@@ -234,18 +284,26 @@ Task<CheckpointRecord> Checkpoints::take(EntryPtr entry, std::optional<api::Cont
     }
     contents = api::Contents::kDisk;
   }
-  co_return co_await attend(entry, lifecycle_->with_machine(entry, take_now(entry, contents)));
+  // Its size is not known yet, but a tenant that has no room at all can be told now.
+  const api::Holdings least{.storage_bytes = 1};
+  co_await parts_.admission.claim(owner, least);
+
+  CheckpointRecord record =
+      co_await attend(entry, lifecycle_->with_machine(entry, take_now(entry, contents)));
+  record.tenant = std::move(owner);
+  co_return record;
 }
 
 Task<CheckpointRecord> Checkpoints::take_now(EntryPtr entry, api::Contents contents) {
   const Record sandbox = entry->record;
   const api::SnapshotOrder order{
       .machine = sandbox.machine.value(), .contents = contents, .durable = true};
-  const Snapshots::Taken taken = co_await snapshots_->take(order);
+  const Snapshots::Taken taken = co_await parts_.snapshots.take(order);
 
   co_return CheckpointRecord{.id = taken.id,
                              .contents = contents,
                              .sandbox_id = sandbox.id,
+                             .parent_id = sandbox.lineage.last_checkpoint,
                              .shape = sandbox.shape,
                              .image_digest = order.machine.image_digest,
                              .env = sandbox.env,
@@ -254,36 +312,32 @@ Task<CheckpointRecord> Checkpoints::take_now(EntryPtr entry, api::Contents conte
                              .created_ms = now_ms()};
 }
 
-Task<> Checkpoints::commit(CheckpointRecord record) {
-  co_await snapshots_->store(record.id);
-  checkpoints_.save(record.id, record);
+// So that a create on any node, once this call has ended, gets the template as it is now.
+Task<> Checkpoints::tell_peers() {
+  return shielded(discard(parts_.cluster.poll(Errand(api::member::kRefresh, kNothing))));
 }
 
-// Returns the id of the one that it has replaced.
-Task<std::optional<std::string>> Checkpoints::commit_template(CheckpointRecord record) {
-  co_await snapshots_->store(record.id);
-
-  std::optional<std::string> replaced;
-  if (const CheckpointRecord* old = templates_.find(record.name.value())) {
-    replaced = old->id;
+void Checkpoints::watch_expiry(const std::string& id) {
+  if (const auto earlier = expiries_.extract(id)) {
+    parts_.tasks.cancel(earlier.mapped());
   }
-  templates_.save(record.name.value(), record);
-  co_return replaced;
-}
-
-void Checkpoints::watch_expiry(const CheckpointRecord& record) {
-  if (record.expires_ms) {
-    expiries_[record.id] = tasks_->spawn(expire_at(record.id, *record.expires_ms));
+  if (const CheckpointRecord* record = checkpoints_.find(id);
+      record != nullptr && record->expires_ms) {
+    expiries_[id] = parts_.tasks.spawn(expire_at(id, record->expires_ms.value_or(0)));
   }
 }
 
+// The removal of the record is what stops it.
 Task<> Checkpoints::expire_at(std::string id, std::int64_t expires_ms) {
   do {
     co_await sleep_for(std::chrono::milliseconds(expires_ms - now_ms()));
   } while (now_ms() < expires_ms);
 
   log(CLOCHE_LOG_INFO, "checkpoint ", id, " expired");
-  co_await remove(id);
+  while (true) {
+    co_await shielded(quietly(checkpoints_.remove(id)));
+    co_await sleep_for(kExpiryRetryDelay);
+  }
 }
 
 // Lets go of what only snapshots that have gone, or that nobody uses, were holding.
@@ -295,19 +349,20 @@ Task<> Checkpoints::keep_tidy() {
         images.insert(record.image_digest);
       }
     }
-    for (const auto& [row, entry] : table_->entries()) {
+    for (const auto& [row, entry] : parts_.table.entries()) {
       if (entry->is_live() && entry->record.machine) {
         images.insert(entry->record.machine.value().image_digest);
       }
     }
 
     // One that is being taken has no record yet, and its sandbox may have gone.
-    if (!snapshots_->has_any_in_use()) {
+    if (!parts_.snapshots.has_any_in_use()) {
       const api::ImageDigests needed{.digests = {images.begin(), images.end()}};
       co_await quietly(discard(call(api::images::kKeepOnly, needed)));
     }
-    for (const std::string& id : checkpoints_.keys()) {
-      co_await snapshots_->drop_copy(id, kCopyLife);
+    const std::map<std::string, CheckpointRecord> all = checkpoints_.all();
+    for (const auto& [id, record] : all) {
+      co_await parts_.snapshots.drop_copy(id, kCopyLife);
     }
     co_await sleep_for(kTidyInterval);
   }

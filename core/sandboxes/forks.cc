@@ -17,6 +17,7 @@ Record child_of(const Record& parent, api::Child child) {
   validate(child);
 
   return {.id = random_name(),
+          .tenant = parent.tenant,
           .state = api::SandboxState::kRunning,
           .shape = parent.shape,
           .isolation = parent.isolation,
@@ -24,6 +25,7 @@ Record child_of(const Record& parent, api::Child child) {
           .env = std::move(child.env),
           .labels = std::move(child.labels),
           .created_ms = now_ms(),
+          .reserves_memory = parent.reserves_memory,
           .admission = parent.admission,
           .mounts = parent.mounts,
           .volumes = parent.volumes,
@@ -35,7 +37,8 @@ Record child_of(const Record& parent, api::Child child) {
 
 struct Lifecycle::Brood {
   Forked result;
-  std::vector<Record> records;  // Each holds a place, and its volumes.
+  Hold hold;                    // For all of them.
+  std::vector<Record> records;  // Each has taken its volumes.
   std::optional<std::string> snapshot;
 };
 
@@ -55,7 +58,7 @@ Task<Forked> Lifecycle::fork(EntryPtr parent, api::ForkSpec spec) {
 
   for (const EntryPtr& child : brood.result.children) {
     supervise_soon(child);
-    publish("created", child->record);
+    activity_->publish("created", child->record);
   }
   co_await snapshots_->drop(brood.snapshot.value());
   co_return std::move(brood.result);
@@ -76,16 +79,22 @@ Task<> Lifecycle::raise(EntryPtr parent, const api::ForkSpec& spec, Brood& brood
     child.expires_ms = expiry_after(spec.ttl_seconds.value());
   }
   brood.result.children = table_->add_and_save(brood.records);
+  for (const EntryPtr& child : brood.result.children) {
+    account_for(*child);
+  }
+  brood.hold.release();
 }
 
 Task<> Lifecycle::conceive(EntryPtr parent, const api::ForkSpec& spec, Brood& brood) {
-  if (places_taken_ + std::ssize(spec.children) > config_->limits.max_sandboxes) {
-    throw no_room("fork into fewer");
+  api::Holdings all;
+  for (std::size_t count = 0; count < spec.children.size(); ++count) {
+    all += holdings_of(parent->record);
   }
+  brood.hold = co_await admission_->claim(parent->record.tenant, all);
+
   for (const api::Child& child : spec.children) {
     Record record = child_of(parent->record, child);
     volumes_->take(record.id, record.volumes);
-    ++places_taken_;
     brood.records.push_back(std::move(record));
   }
 
@@ -125,7 +134,6 @@ Task<> Lifecycle::abandon(Brood& brood) {
   for (const Record& child : brood.records) {
     volumes_->give_back(child.id, child.volumes, true);
   }
-  free_places(std::ssize(brood.records));
 }
 
 }  // namespace cloche::core

@@ -129,14 +129,15 @@ Task<bool> Lifecycle::hibernate_now(EntryPtr entry, Callers spared) {
 
   // A reply that crossed a cancellation would leave the machine paused, with nobody to know.
   const Snapshots::Taken taken = co_await or_undo(shielded(snapshots_->take(order)), stay(entry));
-  co_await and_then(shielded(fall_asleep(entry, taken.id)), stay(entry));
+  co_await and_then(shielded(fall_asleep(entry, taken)), stay(entry));
   co_return true;
 }
 
-Task<> Lifecycle::fall_asleep(EntryPtr entry, std::string snapshot) {
+Task<> Lifecycle::fall_asleep(EntryPtr entry, Snapshots::Taken snapshot) {
   Record record = entry->record;
   const api::Machine machine = record.machine.value();
-  Hibernation hibernation{.snapshot = snapshot, .since_ms = now_ms()};
+  Hibernation hibernation{
+      .snapshot = snapshot.id, .since_ms = now_ms(), .size_bytes = snapshot.report.bytes};
   if (record.expires_ms) {
     hibernation.lease_left_ms = *record.expires_ms - hibernation.since_ms;
   }
@@ -145,12 +146,12 @@ Task<> Lifecycle::fall_asleep(EntryPtr entry, std::string snapshot) {
   record.expires_ms = end_of_hibernation();
 
   co_await or_undo(table_->save_durably(entry, std::move(record)),
-                   all_of(let_go_on(machine), snapshots_->drop(snapshot)));
+                   all_of(let_go_on(machine), snapshots_->drop(snapshot.id)));
   ++entry->hibernations;
   supervise(entry);
   co_await destroy(machine);
-  free_places(1);
-  publish("hibernated", entry->record);
+  account_for(*entry);
+  activity_->publish("hibernated", entry->record, true);
 }
 
 Task<> Lifecycle::wake(EntryPtr entry) {
@@ -164,15 +165,10 @@ Task<> Lifecycle::wake_now(EntryPtr entry) {
   if (!entry->record.hibernation) {
     co_return;
   }
-  if (places_taken_ >= config_->limits.max_sandboxes) {
-    throw no_room("hibernate one");
-  }
-
-  ++places_taken_;
   try {
-    co_await restore(entry);
+    // Its node may have changed, so whose it is comes before whether there is room.
+    co_await or_undo(recall_then(entry, restore(entry)), offer_again(entry));
   } catch (...) {
-    free_places(1);
     const Error error = Error::current();
     throw Error(error.code(), concat("cannot wake sandbox ", entry->record.id, ": ", error.what()));
   }
@@ -180,6 +176,10 @@ Task<> Lifecycle::wake_now(EntryPtr entry) {
 
 Task<> Lifecycle::restore(EntryPtr entry) {
   const Record asleep = entry->record;
+  const api::Holdings more{.running = 1,
+                           .memory_mb = asleep.reserves_memory ? asleep.shape.memory_mb : 0};
+  Hold room = co_await admission_->claim(asleep.tenant, more);
+
   api::MachineOrder order{.id = asleep.id,
                           .shape = asleep.shape,
                           .waking = true,
@@ -187,22 +187,25 @@ Task<> Lifecycle::restore(EntryPtr entry) {
   order.shape.snapshot = co_await snapshots_->fetch(asleep.hibernation.value().snapshot);
 
   const api::Machine machine = co_await call(order.shape.backend, api::backend::kCreate, order);
-  co_await or_undo(shielded(get_up(entry, machine)), destroy(machine));
+  co_await or_undo(shielded(get_up(entry, machine, room)), destroy(machine));
 }
 
-Task<> Lifecycle::get_up(EntryPtr entry, api::Machine machine) {
+Task<> Lifecycle::get_up(EntryPtr entry, api::Machine machine, Hold& room) {
   co_await keep(machine);
 
   Record record = entry->record;
   const Hibernation hibernation = std::exchange(record.hibernation, std::nullopt).value();
   record.state = SandboxState::kRunning;
   record.machine = machine;
+  record.running_since_ms = now_ms();
   record.expires_ms.reset();
   if (hibernation.lease_left_ms) {
     record.expires_ms = now_ms() + std::max(*hibernation.lease_left_ms, kLeastLeaseMs);
   }
   table_->save(entry, std::move(record));
 
+  account_for(*entry);
+  room.release();
   entry->leaving = true;  // No call may begin while the workload is frozen.
 
   // The snapshot must never wake again over a volume that has changed since.
@@ -214,7 +217,7 @@ Task<> Lifecycle::get_up(EntryPtr entry, api::Machine machine) {
   entry->last_used = Clock::now();
   supervise(entry);
   tasks_->spawn(snapshots_->drop(hibernation.snapshot));
-  publish("woken", entry->record);
+  activity_->publish("woken", entry->record);
 }
 
 Task<> Lifecycle::hibernate_when_idle(EntryPtr entry) {
@@ -239,12 +242,15 @@ Task<> Lifecycle::hibernate_if_idle(EntryPtr entry) {
 
 Task<> Lifecycle::archive_when_due(EntryPtr entry) {
   const Record record = entry->record;
-  if (record.idle.archive_after_seconds == 0 || !snapshots_->has_store()) {
+  if (record.state != SandboxState::kArchived &&
+      (record.idle.archive_after_seconds == 0 || !snapshots_->has_store())) {
     co_return;
   }
 
   const std::chrono::milliseconds asleep(now_ms() - record.hibernation.value().since_ms);
-  co_await sleep_for(seconds(record.idle.archive_after_seconds) - asleep);
+  if (record.state != SandboxState::kArchived) {
+    co_await sleep_for(seconds(record.idle.archive_after_seconds) - asleep);
+  }
   for (bool archived = false; !archived;) {
     archived =
         co_await attempt(entry->turn.run(archive_now(entry)), "archive sandbox " + record.id);
@@ -259,13 +265,19 @@ Task<> Lifecycle::archive_now(EntryPtr entry) {
 
   const std::string snapshot = entry->record.hibernation.value().snapshot;
   if (entry->record.state == SandboxState::kHibernated) {
-    co_await snapshots_->store(snapshot);
+    co_await snapshots_->store(snapshot, entry->record.machine.value().image_digest);
     Record record = entry->record;
+    record.hibernation.value().offered = !tie_of(record);
     record.state = SandboxState::kArchived;
     co_await table_->save_durably(entry, std::move(record));
-    publish("archived", entry->record);
+    activity_->publish("archived", entry->record);
   }
   co_await snapshots_->drop_copy(snapshot);
+
+  // The ledger's return has it offered, by confirm_titles().
+  if (cluster_->ledger()) {
+    co_await hold_title(entry, true);
+  }
 }
 
 }  // namespace cloche::core

@@ -3,7 +3,6 @@
 
 #include <cmath>
 
-#include "cloche/api/events.h"
 #include "cloche/call.h"
 #include "cloche/random.h"
 #include "core/sandboxes/egress.h"
@@ -14,11 +13,6 @@ namespace cloche::core {
 namespace {
 
 using api::SandboxState;
-
-Task<> refuse_at(Clock::time_point deadline, Error error) {
-  co_await sleep_for(deadline - Clock::now());
-  throw Error(std::move(error));
-}
 
 // False if they have gone, or a newer sandbox has them. This one had ended then, and a full disk
 // kept that from its record.
@@ -33,6 +27,17 @@ bool regain_volumes(Volumes& volumes, const Record& record) {
 
 }  // namespace
 
+api::Holdings holdings_of(const Record& record) {
+  api::Holdings holdings{.sandboxes = 1, .disk_mb = record.shape.disk_mb};
+  if (record.hibernation) {
+    holdings.storage_bytes = record.hibernation->size_bytes;
+  } else {
+    holdings.running = 1;
+    holdings.memory_mb = record.reserves_memory ? record.shape.memory_mb : 0;
+  }
+  return holdings;
+}
+
 std::optional<std::int64_t> expiry_after(double ttl_seconds) {
   if (ttl_seconds == 0) {
     return std::nullopt;
@@ -41,8 +46,6 @@ std::optional<std::int64_t> expiry_after(double ttl_seconds) {
 }
 
 Task<> Lifecycle::recover() {
-  listeners_ = co_await providers_of(api::events::kInterface);
-
   std::vector<EntryPtr> live;
   std::map<std::string, api::MachineHandles> kept;
   const std::map<Row, EntryPtr>& entries = table_->entries();
@@ -57,9 +60,9 @@ Task<> Lifecycle::recover() {
     }
 
     live.push_back(entry);
+    account_for(*entry);
     if (!record.hibernation) {
       kept[record.machine.value().backend].handles.push_back(record.machine.value().handle);
-      ++places_taken_;
     }
   }
 
@@ -77,20 +80,24 @@ Task<> Lifecycle::recover() {
 Task<EntryPtr> Lifecycle::create(const api::CreateCall& request, Plan plan) {
   const double ttl_seconds = checked_ttl(request.spec.ttl_seconds);
   Record record = new_record(request, plan);
-  record.admission = co_await admit_egress(request.spec.egress);
+  record.admission = co_await admit_egress(request.spec.egress, record.tenant, *tenants_);
 
   EntryPtr entry = co_await admit(request, std::move(record));
   if (entry->record.state == SandboxState::kCreating) {
-    co_await or_undo(launch(entry, ttl_seconds), abandon(entry));
+    co_await or_undo(launch(entry, ttl_seconds, plan), abandon(entry));
     supervise_soon(entry);
-    publish("created", entry->record);
+    activity_->publish("created", entry->record);
   }
   co_return entry;
 }
 
-void Lifecycle::renew(const EntryPtr& entry, double ttl_seconds) {
+Task<> Lifecycle::renew(EntryPtr entry, double ttl_seconds) {
+  return amend(entry, renew_now(entry, checked_ttl(ttl_seconds)));
+}
+
+Task<> Lifecycle::renew_now(EntryPtr entry, double ttl_seconds) {
   Record record = entry->record;
-  const std::optional<std::int64_t> expires_ms = expiry_after(checked_ttl(ttl_seconds));
+  const std::optional<std::int64_t> expires_ms = expiry_after(ttl_seconds);
   if (!record.hibernation) {
     record.expires_ms = expires_ms;
   } else if (expires_ms) {
@@ -100,6 +107,7 @@ void Lifecycle::renew(const EntryPtr& entry, double ttl_seconds) {
   }
   table_->save(entry, std::move(record));
   restart_lease(entry);
+  co_return;
 }
 
 Task<> Lifecycle::remove(EntryPtr entry) {
@@ -116,11 +124,12 @@ Task<> Lifecycle::remove_now(EntryPtr entry) {
   }
 
   entry->require_usable();
+  co_await recall(entry);
   entry->leaving = true;
   const bool flushed = co_await flush_volumes(entry);
   table_->erase(entry);
   co_await release(entry, flushed);
-  publish("deleted", entry->record);
+  activity_->publish("deleted", entry->record, !entry->record.hibernation);
 }
 
 double Lifecycle::checked_ttl(std::optional<double> asked) const {
@@ -140,10 +149,10 @@ Record Lifecycle::new_record(const api::CreateCall& request, Plan& plan) const {
   const api::SandboxSpec& spec = request.spec;
   api::BackendInfo& backend = plan.choice.backend;
   require_mountable(request.mounts, backend);
-  volumes_->require_fit(spec.volumes, backend);
 
   Record record{
       .id = random_name(),
+      .tenant = request.caller.tenant,
       .state = SandboxState::kCreating,
       .shape = std::move(plan.choice.shape),
       .isolation = backend.isolation,
@@ -151,12 +160,17 @@ Record Lifecycle::new_record(const api::CreateCall& request, Plan& plan) const {
       .env = spec.env,
       .labels = spec.labels,
       .created_ms = now_ms(),
+      .reserves_memory = spec.memory_mb || admission_->reserves_all_memory(),
       .idempotency_key = request.idempotency_key,
       .mounts = request.mounts,
       .volumes = spec.volumes,
       .lineage = std::move(plan.lineage),
       .idle = checked_idle_policy(spec, backend),
   };
+  for (api::VolumeUse& use : record.volumes) {
+    use.name = key_for(record.tenant, use.name);
+  }
+  volumes_->require_fit(record.volumes, backend);
   if (!plan.env.empty()) {
     record.env.merge(plan.env);
     validate_env(record.env);
@@ -165,26 +179,29 @@ Record Lifecycle::new_record(const api::CreateCall& request, Plan& plan) const {
     record.unenforced.emplace_back("volume_size_mb");
   }
   if (request.idempotency_key) {
-    record.spec_digest = sha256(encode(spec));
+    api::SandboxSpec same = spec;
+    same.wait_seconds.reset();
+    record.spec_digest = sha256(encode(same));
   }
   return record;
 }
 
-// Returns the sandbox that an earlier try made, or else a new entry that holds a place.
+// Returns the sandbox that an earlier try made, or else a new entry that has its share of the node.
 Task<EntryPtr> Lifecycle::admit(const api::CreateCall& request, Record record) {
   const Clock::time_point deadline = Clock::now() + seconds(request.spec.wait_seconds.value_or(0));
-
-  while (true) {
-    const EntryPtr earlier =
-        record.idempotency_key ? table_->with_idempotency_key(*record.idempotency_key) : nullptr;
-    if (!earlier && places_taken_ < config_->limits.max_sandboxes) {
+  for (std::optional<Hold> hold;;) {
+    const auto& key = record.idempotency_key;
+    const EntryPtr earlier = key ? table_->with_idempotency_key(record.tenant, *key) : nullptr;
+    if (!earlier && hold) {
       volumes_->take(record.id, record.volumes);
-      ++places_taken_;
-      co_return table_->add(std::move(record));
+      EntryPtr entry = table_->add(std::move(record));
+      entry->hold = std::move(*hold);
+      co_return entry;
     }
 
+    hold.reset();
     if (!earlier) {
-      co_await guarded(place_freed_.wait(), refuse_at(deadline, no_room("give wait_seconds")));
+      hold = co_await admission_->claim(record.tenant, holdings_of(record), deadline);
     } else if (earlier->record.spec_digest != record.spec_digest) {
       throw Error(Code::kConflict, "this idempotency key was already used with another request");
     } else if (earlier->record.state == SandboxState::kCreating) {
@@ -196,18 +213,11 @@ Task<EntryPtr> Lifecycle::admit(const api::CreateCall& request, Record record) {
   }
 }
 
-Error Lifecycle::no_room(std::string_view remedy) const {
-  return {Code::kNoCapacity,
-          concat("the node is at its limit of ", config_->limits.max_sandboxes,
-                 " sandboxes; delete one, ", remedy, ", or raise limits.max_sandboxes")};
+void Lifecycle::account_for(Entry& entry) const {
+  entry.hold = Hold(*admission_, entry.record.tenant, holdings_of(entry.record));
 }
 
-void Lifecycle::free_places(std::int64_t count) {
-  places_taken_ -= count;
-  place_freed_.notify();
-}
-
-Task<> Lifecycle::launch(EntryPtr entry, double ttl_seconds) {
+Task<> Lifecycle::launch(EntryPtr entry, double ttl_seconds, const Plan& plan) {
   const Record& asked = entry->record;
 
   // Nothing can be mounted in a machine that already runs.
@@ -217,6 +227,9 @@ Task<> Lifecycle::launch(EntryPtr entry, double ttl_seconds) {
   }
   if (!machine) {
     table_->save(entry, asked);
+    if (plan.snapshot) {
+      co_await snapshots_->fetch(*plan.snapshot);
+    }
     co_await volumes_->prepare(asked.volumes, asked.shape.backend);
     const api::MachineOrder order{.id = asked.id,
                                   .shape = asked.shape,
@@ -231,6 +244,7 @@ Task<> Lifecycle::launch(EntryPtr entry, double ttl_seconds) {
   Record record = entry->record;
   record.id = record.machine->id;
   record.state = SandboxState::kRunning;
+  record.running_since_ms = now_ms();
   record.shape.snapshot.reset();
   record.shape.template_name.reset();
   record.isolation = record.machine->isolation;

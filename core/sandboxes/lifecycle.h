@@ -13,6 +13,7 @@
 #include <cstdint>
 
 #include "core/config.schema.h"
+#include "core/sandboxes/activity.h"
 #include "core/sandboxes/snapshots.h"
 #include "core/sandboxes/table.h"
 #include "core/sandboxes/volumes.h"
@@ -27,7 +28,8 @@ struct Plan {
   Choice choice;
   Lineage lineage;
   std::map<std::string, std::string> env;  // Of its checkpoint or template.
-  Snapshots::Use snapshot;
+  std::optional<std::string> snapshot;
+  Snapshots::Use use;
 };
 
 struct Forked {
@@ -40,6 +42,10 @@ class Lifecycle {
  public:
   struct Parts {
     const Config& config;
+    Tenants& tenants;
+    Cluster& cluster;
+    Admission& admission;
+    Activity& activity;
     Table& table;
     Placement& placement;
     Snapshots& snapshots;
@@ -50,6 +56,10 @@ class Lifecycle {
   Lifecycle(Persistence persistence, const Parts& parts)
       : config_(&parts.config),
         persistence_(persistence),
+        tenants_(&parts.tenants),
+        cluster_(&parts.cluster),
+        admission_(&parts.admission),
+        activity_(&parts.activity),
         table_(&parts.table),
         placement_(&parts.placement),
         snapshots_(&parts.snapshots),
@@ -61,7 +71,7 @@ class Lifecycle {
 
   // Returns a running sandbox. With an idempotency key, it may be one made earlier.
   Task<EntryPtr> create(const api::CreateCall& request, Plan plan);
-  void renew(const EntryPtr& entry, double ttl_seconds);
+  Task<> renew(EntryPtr entry, double ttl_seconds);
   Task<> remove(EntryPtr entry);
 
   Task<Forked> fork(EntryPtr parent, api::ForkSpec spec);
@@ -75,6 +85,20 @@ class Lifecycle {
   Task<T> with_machine(EntryPtr entry, Task<T> work) {
     return entry->turn.run(wake_then(entry, std::move(work)));
   }
+
+  // Runs a change to the record, of a sandbox that another node might be taking.
+  Task<> amend(EntryPtr entry, Task<> change);
+
+  // The rest are for a cluster. This one returns the node that has the sandbox now.
+  Task<std::string> move_away(EntryPtr entry);
+  Task<> receive(api::Handover handover);
+
+  // Another node may be quicker.
+  Task<> adopt(api::Title title);
+  Task<> adopt_orphans();
+
+  // After the ledger was out of reach.
+  void confirm_titles();
 
  private:
   struct Brood;
@@ -92,9 +116,9 @@ class Lifecycle {
   [[nodiscard]] double checked_ttl(std::optional<double> asked) const;
   [[nodiscard]] Record new_record(const api::CreateCall& request, Plan& plan) const;
   Task<EntryPtr> admit(const api::CreateCall& request, Record record);
-  [[nodiscard]] Error no_room(std::string_view remedy) const;
-  void free_places(std::int64_t count);
-  Task<> launch(EntryPtr entry, double ttl_seconds);
+  void account_for(Entry& entry) const;
+  Task<> renew_now(EntryPtr entry, double ttl_seconds);
+  Task<> launch(EntryPtr entry, double ttl_seconds, const Plan& plan);
   Task<> keep(const api::Machine& machine) const;
   Task<> abandon(EntryPtr entry);
   Task<> remove_now(EntryPtr entry);
@@ -111,17 +135,16 @@ class Lifecycle {
   Task<> end(EntryPtr entry, api::SandboxState state, std::optional<std::string> cause);
   static Task<bool> flush_volumes(EntryPtr entry);
   Task<> release(EntryPtr entry, bool flushed);
-  void publish(const char* event, const Record& record);
 
   // hibernation.cc
   [[nodiscard]] IdlePolicy checked_idle_policy(const api::SandboxSpec& spec,
                                                const api::BackendInfo& backend) const;
   [[nodiscard]] std::optional<std::int64_t> end_of_hibernation() const;
   Task<bool> hibernate_now(EntryPtr entry, Callers spared);
-  Task<> fall_asleep(EntryPtr entry, std::string snapshot);
+  Task<> fall_asleep(EntryPtr entry, Snapshots::Taken snapshot);
   Task<> wake_now(EntryPtr entry);
   Task<> restore(EntryPtr entry);
-  Task<> get_up(EntryPtr entry, api::Machine machine);
+  Task<> get_up(EntryPtr entry, api::Machine machine, Hold& room);
   Task<> hibernate_when_idle(EntryPtr entry);
   Task<> hibernate_if_idle(EntryPtr entry);
   Task<> archive_when_due(EntryPtr entry);
@@ -133,19 +156,39 @@ class Lifecycle {
   Task<> start_child(Record& child, const Brood& brood);
   Task<> abandon(Brood& brood);
 
+  // ../cluster/custody.cc
+  void note_title(const Record& record);
+  void release_title(const Record& record);
+  [[nodiscard]] std::optional<std::string> tie_of(const Record& record) const;  // To this node.
+  Task<> hold_title(EntryPtr entry, bool offering);
+  Task<> recall(EntryPtr entry);
+  Task<> recall_then(EntryPtr entry, Task<> work);
+  Task<> amend_now(EntryPtr entry, Task<> change);
+  Task<> offer_again(EntryPtr entry);
+  void forget(const EntryPtr& entry);
+  Task<> adopt_now(api::Title title);
+  Task<> give_back(EntryPtr entry);
+  Task<std::string> move_now(EntryPtr entry, api::Shape shape, bool wake);
+  Task<> take_back(EntryPtr entry);
+
   const Config* config_;
   Persistence persistence_;
+  Tenants* tenants_;
+  Cluster* cluster_;
+  Admission* admission_;
+  Activity* activity_;
   Table* table_;
   Placement* placement_;
   Snapshots* snapshots_;
   Volumes* volumes_;
   TaskGroup* tasks_;
 
-  std::int64_t places_taken_ = 0;  // By sandboxes that have a machine, or are about to.
-  Signal place_freed_;
   std::vector<EntryPtr> unsupervised_;
-  std::vector<std::string> listeners_;
+  SharedWork adoptions_{*tasks_};
 };
+
+// What a sandbox takes of the node and of its tenant's quotas, in its present state.
+api::Holdings holdings_of(const Record& record);
 
 // Nothing for a ttl of 0.
 std::optional<std::int64_t> expiry_after(double ttl_seconds);

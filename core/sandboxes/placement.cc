@@ -81,6 +81,13 @@ Task<> Placement::announce_template(std::string name) {
   }
 }
 
+Task<> Placement::pause_pools(bool paused) {
+  if (pool_) {
+    const api::PoolPause pause{.paused = paused};
+    co_await quietly(discard(call(*pool_, api::pool::kPause, pause)));
+  }
+}
+
 Task<std::vector<std::string>> Placement::backends() {
   co_await look_around();
   co_return backends_;

@@ -34,6 +34,9 @@ class Placement {
   // Tells the pool that a template has changed. It never fails.
   Task<> announce_template(std::string name);
 
+  // It never fails.
+  Task<> pause_pools(bool paused);
+
   // The backends that make machines themselves, which leaves out the pool.
   Task<std::vector<std::string>> backends();
   Task<api::BackendInfo> describe(std::string backend);

@@ -1,5 +1,6 @@
 #include "core/sandboxes/snapshots.h"
 
+#include "cloche/api/images.h"
 #include "cloche/api/store.h"
 #include "cloche/cache.h"
 #include "cloche/call.h"
@@ -21,8 +22,9 @@ Task<> withdraw(Path folder) {
 }  // namespace
 
 Task<> Snapshots::recover(std::set<std::string> needed) {
-  const std::vector<std::string> stores = co_await providers_of(api::store::kInterface);
-  has_store_ = lasting_ && !stores.empty();
+  if (lasting_) {
+    co_await choose_store();
+  }
 
   std::error_code none_yet;
   for (const fs::directory_entry& folder : fs::directory_iterator(root_, none_yet)) {
@@ -35,6 +37,49 @@ Task<> Snapshots::recover(std::set<std::string> needed) {
       tasks_->spawn(remove_from_store(id));
     }
   }
+}
+
+Task<> Snapshots::choose_store() {
+  const std::vector<std::string> stores = co_await providers_of(api::store::kInterface);
+  for (const std::string& store : stores) {
+    api::StoreInfo info;
+    co_await quietly(keep(call(store, api::store::kDescribe, kNothing), info));
+    if (!store_ || (info.shared && !is_store_shared_)) {
+      store_ = store;
+      is_store_shared_ = info.shared;
+    }
+  }
+}
+
+bool Snapshots::is_shared(const std::string& id) const {
+  const StoredRecord* stored = stored_.find(id);
+  return is_store_shared_ && stored != nullptr && stored->store == store_;
+}
+
+void Snapshots::borrow(const std::string& id) {
+  stored_.save(id, {.store = store_, .borrowed = true});
+}
+
+bool Snapshots::is_borrowed(const std::string& id) const {
+  const StoredRecord* stored = stored_.find(id);
+  return stored != nullptr && stored->borrowed;
+}
+
+Task<bool> Snapshots::is_still_stored(std::string id) const {
+  const api::StoreKey key{.key = std::move(id)};
+  try {
+    co_await call(store_.value_or(""), api::store::kFind, key);
+    co_return true;
+  } catch (const Error& error) {
+    if (error.code() != Code::kNotFound) {
+      throw;
+    }
+  }
+  co_return false;
+}
+
+void Snapshots::own(const std::string& id) {
+  stored_.save(id, {.store = store_});
 }
 
 Task<Snapshots::Taken> Snapshots::take(api::SnapshotOrder order) {
@@ -74,7 +119,8 @@ Task<> Snapshots::fetch_from_store(std::string id) {
       throw Error(Code::kNotFound, concat(root_ / id, " has been removed"));
     }
     make_private_dirs(transfer.folder);
-    co_await or_undo(call(api::store::kGet, transfer), withdraw(transfer.folder));
+    co_await or_undo(call(stored_.find(id)->store.value_or(""), api::store::kGet, transfer),
+                     withdraw(transfer.folder));
   } catch (const Error& error) {
     throw Error(error.code() == Code::kNotFound ? Code::kConflict : error.code(),
                 concat("cannot fetch the snapshot ", id, ": ", error.what()));
@@ -87,19 +133,25 @@ Task<> Snapshots::fetch_from_store(std::string id) {
   co_await or_undo(blocking(publish), withdraw(transfer.folder));
 }
 
-Task<> Snapshots::store(std::string id) {
-  if (has_store_) {
-    const Use held = use(id);
-    stored_.save(id, {});
-    const api::StoreTransfer transfer{.key = id, .folder = root_ / id};
-    co_await call(api::store::kPut, transfer);
+Task<> Snapshots::store(std::string id, std::string image_digest) {
+  if (!store_) {
+    co_return;
   }
+  const Use held = use(id);
+  if (is_store_shared_) {
+    const api::ImageName image{.name = std::move(image_digest)};
+    co_await call(api::images::kShare, image);
+  }
+
+  own(id);
+  const api::StoreTransfer transfer{.key = id, .folder = root_ / id};
+  co_await call(store_.value_or(""), api::store::kPut, transfer);
 }
 
 Task<> Snapshots::drop_copy(std::string id, Duration unused) {
   std::error_code gone;
   const auto age = fs::file_time_type::clock::now() - fs::last_write_time(root_ / id, gone);
-  if (gone || age < unused || !has_store_ || stored_.find(id) == nullptr || uses_.contains(id)) {
+  if (gone || age < unused || !store_ || stored_.find(id) == nullptr || uses_.contains(id)) {
     co_return;
   }
 
@@ -133,7 +185,9 @@ Task<> Snapshots::remove_from_store(std::string id) {
 
   try {
     const api::StoreKey key{.key = id};
-    co_await call(api::store::kRemove, key);
+    if (const StoredRecord stored = *stored_.find(id); !stored.borrowed) {
+      co_await call(stored.store.value_or(""), api::store::kRemove, key);
+    }
     stored_.erase(id);
   } catch (const Error& error) {
     log(CLOCHE_LOG_WARNING, "leaving the snapshot ", id,

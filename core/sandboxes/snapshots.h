@@ -33,7 +33,10 @@ class Snapshots {
 
   Task<> recover(std::set<std::string> needed);
 
-  [[nodiscard]] bool has_store() const { return has_store_; }
+  [[nodiscard]] bool has_store() const { return store_.has_value(); }
+  [[nodiscard]] bool has_shared_store() const { return is_store_shared_; }
+  [[nodiscard]] bool is_shared(const std::string& id) const;
+  [[nodiscard]] Path folder_of(const std::string& id) const { return root_ / id; }
   [[nodiscard]] bool has_any_in_use() const { return !uses_.empty(); }
 
   // Fills in the order's folder. On failure nothing is left.
@@ -45,7 +48,15 @@ class Snapshots {
   Task<Path> fetch(std::string id);
 
   // Does nothing without a store.
-  Task<> store(std::string id);
+  Task<> store(std::string id, std::string image_digest);
+
+  // For one in the shared store: whether dropping it is to leave it there, or remove it.
+  void borrow(const std::string& id);
+  void own(const std::string& id);
+  [[nodiscard]] bool is_borrowed(const std::string& id) const;
+
+  // Asks the shared store itself.
+  [[nodiscard]] Task<bool> is_still_stored(std::string id) const;
 
   // Removes the folder of one that is in the store, unless it is in use or was within `unused`.
   Task<> drop_copy(std::string id, Duration unused = {});
@@ -54,6 +65,7 @@ class Snapshots {
   Task<> drop(std::string id);
 
  private:
+  Task<> choose_store();
   Task<> fetch_from_store(std::string id);
   Task<> drop_when_unused(std::string id);
   Task<> remove_from_store(std::string id);
@@ -63,11 +75,12 @@ class Snapshots {
   Database* database_;
 
   // Written before a put and erased after a remove, so it covers all that the store may hold.
-  Documents<api::Empty> stored_;
+  Documents<StoredRecord> stored_;
 
   TaskGroup* tasks_;
   SharedWork fetches_{*tasks_};
-  bool has_store_ = false;
+  std::optional<std::string> store_;  // Where new ones go.
+  bool is_store_shared_ = false;
   std::map<std::string, std::weak_ptr<void>> uses_;
   Signal use_ended_;
 };

@@ -1,5 +1,4 @@
 // The tasks that look after a sandbox, and its end by expiry or loss.
-#include "cloche/api/events.h"
 #include "cloche/call.h"
 #include "cloche/host.h"
 #include "core/sandboxes/egress.h"
@@ -11,6 +10,9 @@ namespace {
 using api::SandboxState;
 
 constexpr auto kSupervisionDelay = std::chrono::milliseconds(5);
+
+// For one that the cluster's ledger has not let go.
+constexpr auto kExpiryRetryDelay = std::chrono::seconds(5);
 
 bool is_due(const Entry& entry) {
   return entry.record.expires_ms.value_or(INT64_MAX) <= now_ms() && entry.operations == 0;
@@ -49,10 +51,11 @@ void Lifecycle::supervise(const EntryPtr& entry) {
     start(archive_when_due(entry));
   } else {
     start(notice_loss(entry));
-    start(serve_egress(entry));
+    start(serve_egress(entry, *tenants_));
     start(hibernate_when_idle(entry));
   }
   if (entry->is_live()) {
+    note_title(entry->record);
     restart_lease(entry);
   }
 }
@@ -76,13 +79,17 @@ Task<> Lifecycle::expire_when_due(EntryPtr entry) {
     } else if (entry->operations > 0) {
       co_await entry->changed.wait();
     } else {
-      co_await entry->turn.run(shielded(expire_now(entry)));
+      co_await entry->turn.run(shielded(quietly(expire_now(entry))));
+      if (entry->is_live() && is_due(*entry)) {
+        co_await sleep_for(kExpiryRetryDelay);
+      }
     }
   }
 }
 
 Task<> Lifecycle::expire_now(EntryPtr entry) {
   if (is_due(*entry)) {
+    co_await recall(entry);
     co_await end(entry, SandboxState::kExpired, std::nullopt);
   }
 }
@@ -124,7 +131,8 @@ Task<> Lifecycle::end(EntryPtr entry, SandboxState state, std::optional<std::str
   table_->save_end(entry);
 
   co_await release(entry, flushed);
-  publish(state == SandboxState::kLost ? "lost" : "expired", entry->record);
+  activity_->publish(state == SandboxState::kLost ? "lost" : "expired", entry->record,
+                     !entry->record.hibernation);
 }
 
 // A hibernation has flushed them already.
@@ -148,20 +156,12 @@ Task<> Lifecycle::release(EntryPtr entry, bool flushed) {
   const Record record = entry->record;
   if (record.hibernation) {
     co_await snapshots_->drop(record.hibernation->snapshot);
-  } else {
-    if (record.machine) {
-      co_await destroy(*record.machine);
-    }
-    free_places(1);
+  } else if (record.machine) {
+    co_await destroy(*record.machine);
   }
+  entry->hold.release();
+  release_title(record);
   volumes_->give_back(record.id, record.volumes, flushed);
-}
-
-void Lifecycle::publish(const char* event, const Record& record) {
-  for (const std::string& listener : listeners_) {
-    const api::SandboxEvent message{.type = event, .sandbox = view_of(record)};
-    tasks_->spawn(discard(call(listener, api::events::kNotify, message)));
-  }
 }
 
 }  // namespace cloche::core

@@ -8,7 +8,8 @@ using api::SandboxState;
 
 void Entry::require_usable() const {
   if (erased) {
-    throw Error(Code::kNotFound, concat("sandbox ", record.id, " was deleted"));
+    throw Error(Code::kNotFound, concat("sandbox ", record.id,
+                                        moved ? " has moved to another node" : " was deleted"));
   }
 
   switch (record.state) {
@@ -87,22 +88,27 @@ void Table::erase(const EntryPtr& entry) {
   entry->changed.notify();
   by_id_.erase(entry->record.id);
   if (entry->record.idempotency_key) {
-    by_idempotency_key_.erase(*entry->record.idempotency_key);
+    by_idempotency_key_.erase(scoped_key(entry->record.tenant, *entry->record.idempotency_key));
   }
   const auto kept_alive = by_row_.extract(entry->row);
   write_now_or_later(entry->row);
 }
 
 EntryPtr Table::find(const std::string& id) const {
-  const auto found = by_id_.find(id);
-  if (found == by_id_.end()) {
-    throw Error(Code::kNotFound, concat("there is no sandbox ", quote(id)));
+  EntryPtr entry = lookup(id);
+  if (!entry) {
+    throw no_such_sandbox(id);
   }
-  return found->second;
+  return entry;
 }
 
-EntryPtr Table::with_idempotency_key(const std::string& key) const {
-  const auto found = by_idempotency_key_.find(key);
+EntryPtr Table::lookup(const std::string& id) const {
+  const auto found = by_id_.find(id);
+  return found == by_id_.end() ? nullptr : found->second;
+}
+
+EntryPtr Table::with_idempotency_key(const TenantName& tenant, const std::string& key) const {
+  const auto found = by_idempotency_key_.find(scoped_key(tenant, key));
   return found == by_idempotency_key_.end() ? nullptr : found->second;
 }
 
@@ -114,7 +120,7 @@ EntryPtr Table::index(Row row, Record record) {
   by_row_[row] = entry;
   by_id_[entry->record.id] = entry;
   if (entry->record.idempotency_key) {
-    by_idempotency_key_[*entry->record.idempotency_key] = entry;
+    by_idempotency_key_[scoped_key(entry->record.tenant, *entry->record.idempotency_key)] = entry;
   }
   return entry;
 }
@@ -156,10 +162,20 @@ Task<> Table::write_later(Row row) {
   } while (!try_write(row));
 }
 
-api::Sandbox view_of(const Record& record) {
+Error no_such_sandbox(const std::string& id) {
+  return {Code::kNotFound, concat("there is no sandbox ", quote(id))};
+}
+
+std::string scoped_key(const TenantName& tenant, const std::string& key) {
+  return concat(tenant.value_or(""), "/", key);
+}
+
+api::Sandbox view_of(const Record& record, std::optional<std::string> node) {
   api::Sandbox view{
       .id = record.id,
       .state = record.state,
+      .tenant = record.tenant,
+      .node = std::move(node),
       .backend = record.shape.backend,
       .isolation = record.isolation,
       .image = record.shape.image,
@@ -174,6 +190,9 @@ api::Sandbox view_of(const Record& record) {
       .template_name = record.lineage.template_name,
       .created_at = rfc3339(record.created_ms),
   };
+  for (api::VolumeUse& use : view.volumes) {
+    use.name = record.tenant ? name_in(use.name) : use.name;
+  }
   if (record.idle != IdlePolicy()) {
     view.hibernate_after_seconds = record.idle.hibernate_after_seconds;
     view.archive_after_seconds = record.idle.archive_after_seconds;

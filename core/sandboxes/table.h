@@ -11,6 +11,7 @@
 
 #include "cloche/clock.h"
 #include "core/sandboxes/database.h"
+#include "core/tenants/admission.h"
 
 namespace cloche::core {
 
@@ -21,7 +22,9 @@ inline constexpr std::size_t kMaxEnded = 10'000;
 struct Entry {
   Row row = 0;
   Record record;
+  Hold hold;
   bool erased = false;
+  bool moved = false;  // It was erased because another node has it.
 
   int calls = 0;       // In progress.
   int operations = 0;  // Those of them that a caller is waiting on. They postpone expiry.
@@ -69,11 +72,13 @@ class Table {
   void save_end(const EntryPtr& entry);
   void erase(const EntryPtr& entry);
 
-  // Throws kNotFound.
+  // The first throws kNotFound, and the second returns null.
   [[nodiscard]] EntryPtr find(const std::string& id) const;
+  [[nodiscard]] EntryPtr lookup(const std::string& id) const;
 
   // Null if the key is not in use.
-  [[nodiscard]] EntryPtr with_idempotency_key(const std::string& key) const;
+  [[nodiscard]] EntryPtr with_idempotency_key(const TenantName& tenant,
+                                              const std::string& key) const;
 
   Database& database() { return database_; }
   [[nodiscard]] const std::map<Row, EntryPtr>& entries() const { return by_row_; }
@@ -94,7 +99,17 @@ class Table {
   std::deque<EntryPtr> ended_;
 };
 
+Error no_such_sandbox(const std::string& id);
+
+// An idempotency key, apart from those of all other tenants.
+std::string scoped_key(const TenantName& tenant, const std::string& key);
+
+// Whether another node may have taken it.
+inline bool is_offered(const Record& record) {
+  return record.hibernation && record.hibernation->offered;
+}
+
 // A record as clients see it.
-api::Sandbox view_of(const Record& record);
+api::Sandbox view_of(const Record& record, std::optional<std::string> node = std::nullopt);
 
 }  // namespace cloche::core

@@ -1,5 +1,6 @@
 #include "core/sandboxes/tokens.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 
@@ -29,37 +30,12 @@ std::string kept_secret(const std::optional<Path>& folder, const char* name) {
   return secret;
 }
 
-}  // namespace
-
-Tokens::Tokens(const std::optional<std::string>& admin_token, const std::optional<Path>& data_dir)
-    : admin_token_(admin_token ? std::string(trim(*admin_token))
-                               : kept_secret(data_dir, kTokenFile)),
-      mac_(kept_secret(data_dir, "token-key")) {
-  if (admin_token_.empty()) {
-    throw Error(Code::kInvalidArgument, "CLOCHE_TOKEN is blank; unset it to have a token made");
-  }
+std::string token_for(const Hmac& mac, std::string_view id) {
+  return concat(id, "_", mac.of(id).substr(0, kMacDigits));
 }
 
-std::string Tokens::for_sandbox(std::string_view id) const {
-  return concat(id, "_", mac_.of(id).substr(0, kMacDigits));
-}
-
-api::Caller Tokens::authenticate(std::string_view token) const {
-  if (secrets_equal(token, admin_token_)) {
-    return {.admin = true};
-  }
-
-  const std::string_view id = token.substr(0, token.rfind('_'));
-  if (secrets_equal(token, for_sandbox(id))) {
-    return {.sandbox_id = std::string(id)};
-  }
-  throw Error(Code::kUnauthenticated,
-              "the token is not valid on this node; use its CLOCHE_TOKEN, or the file `token` in "
-              "its data folder");
-}
-
-api::PortGrant Tokens::grant_port(const std::string& id, std::int64_t port,
-                                  std::int64_t expires_ms) const {
+api::PortGrant grant_for(const Hmac& mac, const std::string& id, std::int64_t port,
+                         std::int64_t expires_ms) {
   const std::int64_t expiry = (expires_ms + 999) / 1000;
   std::array<char, 16> digits{};
   const std::string_view hex(digits.begin(),
@@ -67,10 +43,46 @@ api::PortGrant Tokens::grant_port(const std::string& id, std::int64_t port,
 
   // No id holds a colon, so no ticket's MAC is ever a token's.
   const std::string claim = concat(port, "-", id, "-", hex);
-  return {.ticket = concat(claim, "-", mac_.of("port:" + claim).substr(0, kTicketMacDigits)),
+  return {.ticket = concat(claim, "-", mac.of("port:" + claim).substr(0, kTicketMacDigits)),
           .sandbox_id = id,
           .port = port,
           .expires_unix_ms = expiry * 1000};
+}
+
+}  // namespace
+
+Tokens::Tokens(const std::optional<std::string>& admin_token, const std::optional<Path>& data_dir) {
+  if (admin_token && trim(*admin_token).empty()) {
+    throw Error(Code::kInvalidArgument, "CLOCHE_TOKEN is blank; unset it to have a token made");
+  }
+  admin_digest_ =
+      sha256(admin_token ? std::string(trim(*admin_token)) : kept_secret(data_dir, kTokenFile));
+  macs_.emplace_front(kept_secret(data_dir, "token-key"));
+}
+
+std::string Tokens::for_sandbox(std::string_view id) const {
+  return token_for(macs_.front(), id);
+}
+
+api::Caller Tokens::authenticate(std::string_view token) const {
+  if (secrets_equal(sha256(token), admin_digest_)) {
+    return {.admin = true};
+  }
+
+  const std::string_view id = token.substr(0, token.rfind('_'));
+  for (const Hmac& mac : macs_) {
+    if (secrets_equal(token, token_for(mac, id))) {
+      return {.sandbox_id = std::string(id)};
+    }
+  }
+  throw Error(Code::kUnauthenticated,
+              "the token is not valid on this node; use a tenant's, its CLOCHE_TOKEN, or the file "
+              "`token` in its data folder");
+}
+
+api::PortGrant Tokens::grant_port(const std::string& id, std::int64_t port,
+                                  std::int64_t expires_ms) const {
+  return grant_for(macs_.front(), id, port, expires_ms);
 }
 
 api::PortGrant Tokens::check_ticket(std::string_view ticket, std::int64_t now) const {
@@ -79,9 +91,13 @@ api::PortGrant Tokens::check_ticket(std::string_view ticket, std::int64_t now) c
   std::uint32_t expiry = 0;
   std::from_chars(parts[2].begin(), parts[2].end(), expiry, 16);
 
-  api::PortGrant grant = grant_port(std::string(parts[1]), parse_integer(parts[0]).value_or(0),
-                                    std::int64_t{expiry} * 1000);
-  if (!secrets_equal(ticket, grant.ticket)) {
+  api::PortGrant grant;
+  const auto has_signed = [&](const Hmac& mac) {
+    grant = grant_for(mac, std::string(parts[1]), parse_integer(parts[0]).value_or(0),
+                      std::int64_t{expiry} * 1000);
+    return secrets_equal(ticket, grant.ticket);
+  };
+  if (std::ranges::none_of(macs_, has_signed)) {
     throw Error(Code::kPermissionDenied, "this is not the address of a preview on this node");
   }
   if (now >= grant.expires_unix_ms) {
@@ -92,14 +108,12 @@ api::PortGrant Tokens::check_ticket(std::string_view ticket, std::int64_t now) c
   return grant;
 }
 
-void require_admin(const api::Caller& caller) {
-  if (!caller.admin) {
-    throw Error(Code::kPermissionDenied, "this needs the admin token, not a sandbox's");
-  }
+bool may_see(const api::Caller& caller, const std::optional<std::string>& tenant) {
+  return !caller.tenant || caller.tenant == tenant;
 }
 
 void require_access(const api::Caller& caller, std::string_view sandbox_id) {
-  if (!caller.admin && caller.sandbox_id != sandbox_id) {
+  if (!is_owner(caller) && caller.sandbox_id != sandbox_id) {
     throw Error(Code::kPermissionDenied, "a sandbox's token works only for that sandbox");
   }
 }

@@ -4,11 +4,12 @@
 // knows them all, and a retried create can give the same one again.
 #pragma once
 
+#include <list>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "cloche/api/sandboxes.h"
+#include "cloche/caller.h"
 #include "cloche/files.h"
 #include "libs/crypto/crypto.h"
 
@@ -19,6 +20,11 @@ class Tokens {
   // Secrets that are not given are read from `data_dir`, or made and kept there. Without a folder
   // they last as long as this object.
   Tokens(const std::optional<std::string>& admin_token, const std::optional<Path>& data_dir);
+
+  // From now on tokens and tickets are made with a cluster's key. Earlier ones still hold here.
+  void share_key(std::string_view key) { macs_.emplace_front(key); }
+
+  [[nodiscard]] const std::string& admin_digest() const { return admin_digest_; }
 
   [[nodiscard]] std::string for_sandbox(std::string_view id) const;
 
@@ -33,13 +39,15 @@ class Tokens {
   [[nodiscard]] api::PortGrant check_ticket(std::string_view ticket, std::int64_t now) const;
 
  private:
-  std::string admin_token_;
-  Hmac mac_;
+  std::string admin_digest_;
+  std::list<Hmac> macs_;
 };
 
-void require_admin(const api::Caller& caller);
+// Whether what a tenant has, or else the operator, exists for the caller. A sandbox's token is for
+// require_access() to judge.
+bool may_see(const api::Caller& caller, const std::optional<std::string>& tenant);
 
-// The answer is the same whether or not the sandbox exists.
+// Refuses another sandbox's token. The answer is the same whether or not the sandbox exists.
 void require_access(const api::Caller& caller, std::string_view sandbox_id);
 
 }  // namespace cloche::core

@@ -62,6 +62,7 @@ Task<> Volumes::recover() {
   std::set<std::string> known;
   for (const auto& [name, record] : records_.all()) {
     known.insert(record.id);
+    holds_[name] = Hold(*admission_, tenant_in(name), {.storage_bytes = record.size_mb << 20});
   }
 
   std::error_code none_yet;
@@ -73,7 +74,9 @@ Task<> Volumes::recover() {
 }
 
 Task<api::Volume> Volumes::create(api::VolumeSpec spec, std::int64_t default_mb) {
-  if (records_.find(spec.name) != nullptr) {
+  const api::Holdings size{.storage_bytes = spec.size_mb.value_or(default_mb) << 20};
+  Hold hold = co_await admission_->claim(tenant_in(spec.name), size);
+  if (has(spec.name)) {
     throw Error(Code::kConflict, concat("there is a volume ", quote(spec.name), " already"));
   }
 
@@ -82,6 +85,7 @@ Task<api::Volume> Volumes::create(api::VolumeSpec spec, std::int64_t default_mb)
                             .size_mb = spec.size_mb.value_or(default_mb),
                             .size_was_asked = spec.size_mb.has_value(),
                             .created_ms = now_ms()});
+  holds_[spec.name] = std::move(hold);
   api::Volume volume = get(spec.name);
   co_await database_->sync();
   co_return volume;
@@ -89,8 +93,10 @@ Task<api::Volume> Volumes::create(api::VolumeSpec spec, std::int64_t default_mb)
 
 api::Volume Volumes::get(const std::string& name) const {
   const VolumeRecord& record = find(name);
-  api::Volume volume{
-      .name = name, .size_mb = record.size_mb, .created_at = rfc3339(record.created_ms)};
+  api::Volume volume{.name = name_in(name),
+                     .tenant = tenant_in(name),
+                     .size_mb = record.size_mb,
+                     .created_at = rfc3339(record.created_ms)};
   if (const auto users = users_.find(name); users != users_.end()) {
     volume.writer = users->second.writer;
     volume.readers.assign(users->second.readers.begin(), users->second.readers.end());
@@ -111,6 +117,7 @@ Task<> Volumes::remove(std::string name) {
   const Path folder = root_ / find(name).id;
   records_.erase(name);
   users_.erase(name);
+  holds_.erase(name);
   co_await database_->sync();
   co_await shielded(remove_forms(folder));
 }
@@ -185,8 +192,7 @@ std::vector<api::VolumeOrder> Volumes::orders(const VolumeUses& uses,
 const VolumeRecord& Volumes::find(const std::string& name) const {
   const VolumeRecord* record = records_.find(name);
   if (record == nullptr) {
-    throw Error(Code::kNotFound, concat("there is no volume ", quote(name),
-                                        "; `cloche volume ls` lists those that there are"));
+    throw no_such_volume(name);
   }
   return *record;
 }
@@ -256,6 +262,11 @@ Task<> Volumes::in_machine(api::VolumeUse use, std::string backend, Work work) {
                                 .volumes = orders({use}, backend)};
   const api::Machine machine = co_await placement_->create(order);
   co_await and_then(work_and_flush(machine, work(machine.channel)), destroy(machine));
+}
+
+Error no_such_volume(const std::string& name) {
+  return {Code::kNotFound, concat("there is no volume ", quote(name),
+                                  "; `cloche volume ls` lists those that there are")};
 }
 
 bool has_writable(const VolumeUses& uses) {

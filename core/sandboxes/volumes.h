@@ -11,23 +11,27 @@
 #include "cloche/api/volumes.h"
 #include "core/sandboxes/documents.h"
 #include "core/sandboxes/placement.h"
+#include "core/tenants/admission.h"
 
 namespace cloche::core {
 
 using VolumeUses = std::vector<api::VolumeUse>;
 
+// Names are keys here, as key_for() makes them.
 class Volumes {
  public:
-  Volumes(const Path& data_dir, Database& database, Placement& placement)
+  Volumes(const Path& data_dir, Database& database, Placement& placement, Admission& admission)
       : root_(data_dir / "volumes/v1"),
         database_(&database),
         records_(database, "volume"),
-        placement_(&placement) {}
+        placement_(&placement),
+        admission_(&admission) {}
 
   // Sweeps the folders that have no record.
   Task<> recover();
 
   Task<api::Volume> create(api::VolumeSpec spec, std::int64_t default_mb);
+  [[nodiscard]] bool has(const std::string& name) const { return records_.find(name) != nullptr; }
   [[nodiscard]] api::Volume get(const std::string& name) const;
   [[nodiscard]] api::Volumes list() const;
   Task<> remove(std::string name);
@@ -67,9 +71,12 @@ class Volumes {
   Database* database_;
   Documents<VolumeRecord> records_;
   Placement* placement_;
+  Admission* admission_;
+  std::map<std::string, Hold> holds_;
   std::map<std::string, Users> users_;  // By the volume's name.
 };
 
+Error no_such_volume(const std::string& name);
 bool has_writable(const VolumeUses& uses);
 
 }  // namespace cloche::core

@@ -70,7 +70,8 @@ Task<> Exchange::respond(int status, Fields fields, std::string_view body) {
   if (!can_keep_alive()) {
     fields.emplace_back("Connection", "close");
   }
-  responded_ = finished_ = true;
+  begin_response(status, fields);
+  finished_ = true;
 
   std::string head = status == kNoContent ? format_head(status_line(status), fields)
                                           : format_head(status_line(status), fields, body.size());
@@ -93,7 +94,7 @@ Task<> Exchange::begin_stream(Fields fields, int status) {
   }
 
   co_await allow_body();
-  responded_ = true;
+  begin_response(status, fields);
   co_await send(format_head(status_line(status), fields));
 }
 
@@ -114,9 +115,16 @@ Task<> Exchange::finish_stream() {
 
 Task<std::string> Exchange::switch_protocols(Fields fields) {
   fields.emplace_back("Connection", "Upgrade");
-  responded_ = true;
+  begin_response(kSwitchingProtocols, fields);
   co_await send(format_head(status_line(kSwitchingProtocols), fields));
   co_return connection_->parser.take_unread();
+}
+
+void Exchange::begin_response(int status, Fields& fields) {
+  status_ = status;
+  if (access) {
+    fields.emplace_back("X-Request-Id", access->request_id);
+  }
 }
 
 bool Exchange::can_keep_alive() const {

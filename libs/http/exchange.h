@@ -31,6 +31,13 @@ struct Connection {
 // Whether the client may take as long as it likes over the next piece of a body.
 enum class Patience : std::uint8_t { kLimited, kEndless };
 
+// What access_log.h keeps of a request.
+struct AccessRecord {
+  Clock::time_point start = Clock::now();
+  std::string request_id;
+  std::optional<std::string> tenant;
+};
+
 // Reading and writing may go on at the same time. Both throw kCancelled if the client has gone.
 class Exchange {
  public:
@@ -61,12 +68,16 @@ class Exchange {
   Task<std::string> switch_protocols(Fields fields);
   [[nodiscard]] int socket() const { return connection_->socket; }
 
-  [[nodiscard]] bool has_responded() const { return responded_; }
+  [[nodiscard]] bool has_responded() const { return status_ != 0; }
+  [[nodiscard]] int status() const { return status_; }
 
   // Whether another request can follow on the connection.
   [[nodiscard]] bool is_reusable() const { return finished_ && can_keep_alive(); }
 
+  std::optional<AccessRecord> access;
+
  private:
+  void begin_response(int status, Fields& fields);
   [[nodiscard]] bool can_keep_alive() const;
   Task<> allow_body();
   Task<> send(std::string bytes);
@@ -74,7 +85,7 @@ class Exchange {
   Connection* connection_;
   const Head* request_;
   bool body_allowed_ = false;
-  bool responded_ = false;
+  int status_ = 0;
   bool chunked_ = false;
   bool finished_ = false;
 };

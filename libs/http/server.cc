@@ -5,6 +5,7 @@
 #include "cloche/host.h"
 #include "cloche/sockets.h"
 #include "cloche/stream.h"
+#include "libs/http/access_log.h"
 
 namespace cloche::http {
 namespace {
@@ -12,6 +13,9 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kLinger = 2s;
+
+// For a client to take the end of its last response from a front.
+constexpr Duration kFrontLinger = 60s;
 
 // One slow timer for a connection's life costs less than one for each request.
 Task<> enforce_deadline(const Connection& connection, Duration longest_nap) {
@@ -35,9 +39,15 @@ Task<> hang_up(int socket) {
   co_await within(kLinger, "the client went on sending", discard_input(socket));
 }
 
+Task<> serve_and_give_up(Task<> serving) {
+  co_await quietly(std::move(serving));
+  co_await sleep_for(kFrontLinger);
+  throw_client_has_gone();
+}
+
 }  // namespace
 
-Task<> Server::accept_from(Fd listener) {
+Task<> Server::accept_from(Fd listener, Front front) {
   while (true) {
     while (connections_ >= options_.max_connections) {
       co_await connection_closed_.wait();
@@ -46,7 +56,7 @@ Task<> Server::accept_from(Fd listener) {
 
     try {
       if (Fd socket = accept_connection(listener.get())) {
-        tasks_->spawn(serve(std::move(socket)));
+        tasks_->spawn(serve(std::move(socket), front));
       }
       continue;
     } catch (const Error& error) {
@@ -56,17 +66,25 @@ Task<> Server::accept_from(Fd listener) {
   }
 }
 
-Task<> Server::serve(Fd socket) {
+Task<> Server::serve(Fd socket, Front front) {
   ++connections_;
-  Connection connection{.socket = socket.get()};
-  try {
-    co_await guarded(converse(connection),
-                     enforce_deadline(connection, std::min<Duration>(options_.idle, 30s)));
-  } catch (const std::exception& error) {
-    log(CLOCHE_LOG_DEBUG, "closing a connection: ", error.what());
-  }
+  Task<> work = front ? serve_behind(std::move(socket), front) : serve_plain(std::move(socket));
+  co_await quietly(std::move(work));
   --connections_;
   connection_closed_.notify();
+}
+
+Task<> Server::serve_plain(Fd socket) {
+  const Fd owned = std::move(socket);  // A parameter would stay open until the task is destroyed.
+  Connection connection{.socket = owned.get()};
+  co_await guarded(converse(connection),
+                   enforce_deadline(connection, std::min<Duration>(options_.idle, 30s)));
+}
+
+Task<> Server::serve_behind(Fd socket, Front front) {
+  auto [ours, theirs] = make_socket_pair();
+  return guarded(front(std::move(socket), std::move(theirs)),
+                 serve_and_give_up(serve_plain(std::move(ours))));
 }
 
 Task<> Server::converse(Connection& connection) {
@@ -102,8 +120,9 @@ Task<bool> Server::exchange_once(Connection& connection) const {
     exchange.emplace(connection, unparsed);
   }
   if (failure && failure->code() != Code::kCancelled && !exchange->has_responded()) {
-    co_await options_.refuse(*exchange, *failure);
+    co_await quietly(options_.refuse(*exchange, *failure));
   }
+  log_access(*exchange);
   co_return exchange->is_reusable();
 }
 

@@ -21,15 +21,22 @@ struct ServerOptions {
   Duration idle{};                  // How long a connection may take to send the next head.
 };
 
+inline constexpr auto kHandshakeLimit = std::chrono::seconds(10);
+
+// Stands between a client's socket and a plain one that the server uses, until both have ended.
+using Front = std::function<Task<>(Fd client, Fd plain)>;
+
 class Server {
  public:
   Server(ServerOptions options, TaskGroup& tasks) : options_(std::move(options)), tasks_(&tasks) {}
 
   // Runs until it is stopped.
-  Task<> accept_from(Fd listener);
+  Task<> accept_from(Fd listener, Front front = nullptr);
 
  private:
-  Task<> serve(Fd socket);
+  Task<> serve(Fd socket, Front front);
+  Task<> serve_plain(Fd socket);
+  Task<> serve_behind(Fd socket, Front front);
   Task<> converse(Connection& connection);
   Task<bool> exchange_once(Connection& connection) const;
 

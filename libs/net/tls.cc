@@ -7,6 +7,7 @@
 #include "cloche/error.h"
 #include "cloche/wait.h"
 #include "libs/net/address.h"
+#include "libs/net/identity.h"
 
 namespace cloche::net {
 namespace {
@@ -49,6 +50,11 @@ void expect(bool worked, std::string_view operation) {
     throw Error(Code::kInternal,
                 concat("cannot ", operation, ": ", cause != nullptr ? cause : "OpenSSL failed"));
   }
+}
+
+void ClientTrust::identify_with(const Path& cert_file, const Path& key_file) {
+  context_ = make_client_context(extra_ca_);
+  use_certificate(context_, cert_file, key_file);
 }
 
 Task<TlsSession> ClientTrust::session_for(std::string host) {

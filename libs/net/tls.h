@@ -32,6 +32,9 @@ class ClientTrust {
  public:
   explicit ClientTrust(std::optional<Path> extra_ca) : extra_ca_(std::move(extra_ca)) {}
 
+  // For servers that ask who we are. Throws kInvalidArgument.
+  void identify_with(const Path& cert_file, const Path& key_file);
+
   // Its handshake fails unless the server proves that it is `host`.
   Task<TlsSession> session_for(std::string host);
 

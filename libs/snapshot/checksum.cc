@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "cloche/error.h"
+#include "libs/crypto/crypto.h"
 
 namespace cloche::snapshot {
 
@@ -48,6 +49,15 @@ std::string checksum_of(const Path& path) {
 bool is_zero(std::string_view block) {
   static constexpr std::array<char, kBlockSize> kZeros{};
   return block == std::string_view(kZeros.data(), block.size());
+}
+
+std::string build_of(const Path& erofs) {
+  constexpr off_t kSuperblockAt = 1024;
+  std::string superblock(128, '\0');
+  check(::pread(open_file(erofs, O_RDONLY).get(), superblock.data(), superblock.size(),
+                kSuperblockAt),
+        "read ", erofs);
+  return sha256(superblock);
 }
 
 }  // namespace cloche::snapshot

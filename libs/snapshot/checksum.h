@@ -14,6 +14,10 @@ inline constexpr std::size_t kBlockSize = 4096;
 // only what the file holds, and is the same wherever a copy has its holes.
 std::string checksum_of(const Path& path);
 
+// Tells one packing of an image from another, as a digest in hex. The memory in a snapshot knows
+// where in that very file each inode is.
+std::string build_of(const Path& erofs);
+
 // Of at most kBlockSize bytes.
 bool is_zero(std::string_view block);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cloche/caller.h"
 #include "cloche/concurrency.h"
 #include "cloche/stream.h"
 #include "cloche/tools/output.h"
@@ -36,7 +37,7 @@ Task<Box> Box::named(api::ToolContext context, std::string id) {
   Box box(context.caller, std::move(id));
   try {
     api::Sandbox sandbox = co_await box.get();
-    if (context.session && context.caller.admin &&
+    if (context.session && is_owner(context.caller) &&
         sandbox.labels[kSessionLabel] != *context.session) {
       throw Error(Code::kNotFound, "this server did not make the sandbox " + quote(box.id()));
     }
@@ -136,9 +137,13 @@ Task<double> short_lease_seconds() {
   co_return longest.ttl_seconds == 0 ? kSeconds : std::min(kSeconds, longest.ttl_seconds);
 }
 
-Task<Placement> Placement::of(api::SandboxSpec spec) {
+Task<api::Shape> shape_of(api::Caller caller, api::SandboxSpec spec) {
+  return call(api::sandboxes::kResolve, {.caller = std::move(caller), .spec = std::move(spec)});
+}
+
+Task<Placement> Placement::of(api::Caller caller, api::SandboxSpec spec) {
   Placement placement;
-  placement.shape = co_await call(api::sandboxes::kResolve, spec);
+  placement.shape = co_await shape_of(std::move(caller), std::move(spec));
   placement.backend = co_await call(placement.shape.backend, api::backend::kDescribe, kNothing);
   co_return placement;
 }

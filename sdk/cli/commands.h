@@ -25,13 +25,15 @@ void add_language_server_command(Syntax& root);
 void add_tool_command(Syntax& root);
 void add_mcp_command(Syntax& root);
 void add_node_commands(Syntax& root);
+void add_service_commands(Syntax& root);
 void add_plugin_commands(Syntax& root);
 void add_completion_command(Syntax& root);
 void add_manual_command(Syntax& root);
 
 // A person would rather be told at once, and a script has loops of its own.
 inline Client connect() {
-  return Client().with_retries(0);
+  const auto warn = [](const std::string& why) { complain("this is incomplete: " + why); };
+  return Client(NodeAddress::discover(), {.retries = 0, .on_incomplete = warn});
 }
 
 // The base of a command that makes one call in a sandbox, and prints the reply.

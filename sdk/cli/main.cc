@@ -21,6 +21,7 @@ void add_commands(Syntax& root) {
   add_tool_command(root);
   add_mcp_command(root);
   add_node_commands(root);
+  add_service_commands(root);
   add_plugin_commands(root);
   add_completion_command(root);
   add_manual_command(root);

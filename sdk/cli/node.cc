@@ -92,7 +92,7 @@ struct Bench {
   void declare(Syntax& syntax) {
     syntax.option("--backend", &backend, "NAME", "Only one of microvm, namespace and container");
     syntax.option("--suite", &suite, "NAME",
-                  "Only one of start, snapshot, python, egress, transfer and image");
+                  "Only one of start, snapshot, python, egress, transfer, image and cluster");
     syntax.option("--rounds", &rounds, "COUNT", "More rounds give steadier figures");
     syntax.option("--size", &size, "SIZE", "Of a bulk transfer; 1G by default");
     syntax.json(json);

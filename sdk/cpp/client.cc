@@ -4,26 +4,10 @@
 #include "libs/crypto/crypto.h"
 #include "libs/http/target.h"
 #include "sdk/cpp/connections.h"
+#include "sdk/cpp/lines.h"
 
 namespace cloche {
 namespace {
-
-// Leaves out heartbeats.
-Consumer by_lines(const Sink& take) {
-  return [&take](const Source& source) {
-    std::string pending;
-    for (std::string_view piece; !(piece = source()).empty();) {
-      pending += piece;
-      const std::size_t whole = pending.rfind('\n') + 1;
-      for (const std::string_view line : split(std::string_view(pending).substr(0, whole), "\n")) {
-        if (line != "{}") {
-          take(line);
-        }
-      }
-      pending.erase(0, whole);
-    }
-  };
-}
 
 template <class Value>
 Client changed(const Client& client, Value ClientOptions::* option,
@@ -97,6 +81,7 @@ std::vector<api::Sandbox> Client::list(const Labels& labels) {
     const auto page = read<api::SandboxPage>(send(
         "GET", concat(selecting("sandboxes", labels), "cursor=", http::percent_encode(*cursor))));
     all.insert(all.end(), page.sandboxes.begin(), page.sandboxes.end());
+    check_whole(page.incomplete);
     cursor = page.next_cursor;
   }
   return all;
@@ -122,7 +107,9 @@ void Client::remove(std::string_view id) {
 }
 
 std::vector<std::string> Client::remove_selected(const Labels& labels) {
-  return read<api::Deleted>(send("DELETE", selecting("sandboxes", labels))).deleted;
+  auto result = read<api::Deleted>(send("DELETE", selecting("sandboxes", labels)));
+  check_whole(result.incomplete);
+  return std::move(result.deleted);
 }
 
 api::EgressStatus Client::egress(std::string_view id) {
@@ -161,6 +148,15 @@ api::CommandResult Client::exec(std::string_view id, const api::Command& command
     throw Error(Code::kUnreachable, "the node ended the stream without a result");
   }
   return *result;
+}
+
+void Client::check_whole(const std::optional<std::string>& incomplete) const {
+  if (incomplete && !options_.on_incomplete) {
+    throw NodeError({.code = "incomplete", .message = "the reply is incomplete: " + *incomplete});
+  }
+  if (incomplete) {
+    options_.on_incomplete(*incomplete);
+  }
 }
 
 std::string Client::send(std::string_view verb, std::string_view target, std::string_view body) {

@@ -8,6 +8,7 @@
 
 #include "libs/http/tcp.h"
 #include "sdk/cpp/node_url.h"
+#include "sdk/cpp/tls.h"
 
 namespace cloche {
 namespace {
@@ -134,6 +135,10 @@ void ClientConnection::connect() {
         concat(
             error.what(),
             "; start a node with `cloche serve`, or point CLOCHE_URL or CLOCHE_DATA_DIR at one"));
+  }
+  if (url.tcp && url.is_secure) {
+    progress_ = Progress::kStreaming;  // A handshake that fails would do so again.
+    socket_ = secure(std::move(socket_), url.tcp->host, address_.ca_file, *patience_);
   }
   parser_ = http::Parser(http::Direction::kResponses);
 }

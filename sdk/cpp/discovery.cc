@@ -38,6 +38,7 @@ NodeAddress NodeAddress::discover() {
 
   NodeAddress address{.url = url ? std::string(trim(*url)) : announced_url()};
   address.token = trim(token ? *token : local_token(address.url));
+  address.ca_file = variable("CLOCHE_CA_FILE").value_or("");
   return address;
 }
 

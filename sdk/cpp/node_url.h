@@ -1,4 +1,4 @@
-// The two forms of a node's URL.
+// The forms of a node's URL.
 #pragma once
 
 #include <optional>
@@ -9,8 +9,9 @@
 namespace cloche {
 
 struct NodeUrl {
-  std::optional<HostPort> tcp;  // http://HOST[:PORT]
+  std::optional<HostPort> tcp;  // http://HOST[:PORT], or https://
   Path path;                    // unix:PATH
+  bool is_secure = false;
 };
 
 NodeUrl parse_node_url(std::string_view url);

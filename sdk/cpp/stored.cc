@@ -55,7 +55,9 @@ api::Volume Client::get_volume(std::string_view name) {
 }
 
 std::vector<api::Volume> Client::volumes() {
-  return read<api::Volumes>(send("GET", "/v1/volumes")).volumes;
+  auto all = read<api::Volumes>(send("GET", "/v1/volumes"));
+  check_whole(all.incomplete);
+  return std::move(all.volumes);
 }
 
 void Client::remove_volume(std::string_view name) {

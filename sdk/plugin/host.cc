@@ -22,4 +22,8 @@ void log_text(cloche_log_level level, const std::string& text) {
   host().log(level, log_source, text.c_str());
 }
 
+void log_fields(cloche_log_level level, const char* text, const std::string& fields) {
+  host().log_fields(level, log_source, text, fields.c_str());
+}
+
 }  // namespace cloche

@@ -57,11 +57,17 @@ Task<Message> PluginInstance::dispatch(std::string_view interface, std::string_v
 }
 
 Task<Message> PluginInstance::live(std::string method, Message request) {
+  Message reply{.json = "{}"};
   if (method == api::plugin::kStart.name) {
     plugin_ = factory_(decode<api::Setup>(request.json));
     co_await or_undo(plugin_->start(), shut_down());
   } else if (method == api::plugin::kReady.name) {
     co_await plugin_->ready();
+  } else if (method == api::plugin::kPrepare.name) {
+    prepared_ = plugin_->prepare(decode<api::Setup>(request.json));
+    reply.json = encode(api::Preparation{.needs_restart = prepared_.needs_restart});
+  } else if (method == api::plugin::kCommit.name && prepared_.commit) {
+    std::exchange(prepared_.commit, nullptr)();
   } else if (method == api::plugin::kStop.name) {
     co_await shut_down();
   } else {
@@ -69,7 +75,6 @@ Task<Message> PluginInstance::live(std::string method, Message request) {
                     concat("this plugin has no lifecycle method ", quote(method)));
   }
 
-  Message reply{.json = "{}"};
   co_return reply;
 }
 

@@ -1,6 +1,7 @@
 #include "plugins/backends/microvm/microvm.h"
 
 #include "libs/crypto/crypto.h"
+#include "libs/snapshot/checksum.h"
 #include "plugins/backends/microvm/firecracker/driver.h"
 #include "plugins/backends/microvm/golden.h"
 #include "plugins/backends/microvm/host_identity.h"
@@ -120,7 +121,7 @@ Task<Manifest> MicrovmBackend::golden_manifest(api::Shape shape, Build build, ap
   const std::string kernel = co_await kernel_.digest();
   co_return Manifest{
       .fingerprint = sha256(concat(kGoldenVersion, encode(build.hardware), shape.disk_mb,
-                                   image.digest, identity_of(image), kernel,
+                                   image.digest, snapshot::build_of(image.erofs), kernel,
                                    driver(vmm_of(build)).identity(), host_identity())),
       .hardware = build.hardware,
       .image = image.erofs};

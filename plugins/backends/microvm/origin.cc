@@ -1,11 +1,8 @@
 #include "plugins/backends/microvm/origin.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 
-#include "libs/crypto/crypto.h"
+#include "libs/snapshot/checksum.h"
 #include "plugins/backends/microvm/golden.h"
 #include "plugins/backends/microvm/vm_files.h"
 
@@ -75,17 +72,8 @@ Origin origin_in(const Path& folder, const snapshot::Manifest& manifest, const B
   return origin;
 }
 
-std::string identity_of(const api::Image& image) {
-  constexpr off_t kSuperblockAt = 1024;
-  std::string superblock(128, '\0');
-  check(::pread(open_file(image.erofs, O_RDONLY).get(), superblock.data(), superblock.size(),
-                kSuperblockAt),
-        "read ", image.erofs);
-  return sha256(superblock);
-}
-
 void use_image(Origin& origin) {
-  const std::string identity = identity_of(origin.image);
+  const std::string identity = snapshot::build_of(origin.image.erofs);
   if (origin.build.image_file.value_or(identity) != identity) {
     snapshot::refuse(origin.key,
                      "its image has been made again in the cache; remove that with `cloche image "

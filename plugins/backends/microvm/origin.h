@@ -36,9 +36,6 @@ inline Vmm vmm_of(const Build& build) {
 // Throws as snapshot::refuse() does if this host cannot run it.
 Origin origin_in(const Path& folder, const snapshot::Manifest& manifest, const Build& fresh);
 
-// Two EROFS files of one image need not be laid out alike, and a guest's memory knows the layout.
-std::string identity_of(const api::Image& image);
-
 // Puts the origin's image into its plan and its build. It throws likewise.
 void use_image(Origin& origin);
 

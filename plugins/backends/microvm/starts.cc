@@ -4,6 +4,7 @@
 #include "cloche/random.h"
 #include "libs/frames/frames.h"
 #include "libs/jail/blank_disk.h"
+#include "libs/snapshot/checksum.h"
 #include "plugins/backends/microvm/golden.h"
 #include "plugins/backends/microvm/microvm.h"
 #include "plugins/backends/microvm/vm_files.h"
@@ -137,6 +138,12 @@ Task<Origin> MicrovmBackend::origin_for(api::MachineOrder order) {
     origin.plan.hardware = origin.build.hardware;
   }
   origin.image = co_await call(api::images::kResolve, name);
+  if (const auto build = origin.build.image_file;
+      build && build != snapshot::build_of(origin.image.erofs)) {
+    // Another node has packed the same image, and may have shared its own file.
+    name.name = "sha256:" + *build;
+    co_await quietly(cloche::keep(call(api::images::kResolve, name), origin.image));
+  }
   use_image(origin);
   origin.holds.push_back(Path(origin.image.erofs).parent_path());
 

@@ -17,6 +17,8 @@ namespace cloche::pool {
 struct Recipe {
   api::Shape shape;
   std::vector<std::vector<std::string>> warmup;
+
+  bool operator==(const Recipe&) const = default;
 };
 
 class Maker {

@@ -1,7 +1,9 @@
 // The `pool` backend. It stands in front of the others, and makes a create as cheap as it can be:
 // a warm machine if one is waiting, else a clone of a golden snapshot, else a cold one.
+
 #include <algorithm>
 #include <list>
+#include <set>
 
 #include "cloche/api/commands.h"
 #include "cloche/api/images.h"
@@ -12,6 +14,23 @@
 
 namespace cloche::pool {
 namespace {
+
+Task<api::Shape> resolve(api::SandboxSpec spec) {
+  return call(api::sandboxes::kResolve, {.caller = {.admin = true}, .spec = std::move(spec)});
+}
+
+// That of a template has only its name, for now.
+Task<api::Shape> shape_of(api::PoolConfig pool) {
+  if (pool.template_name) {
+    co_return api::Shape{.template_name = pool.template_name};
+  }
+  const api::SandboxSpec spec{.image = pool.image,
+                              .backend = pool.backend,
+                              .cpus = pool.cpus,
+                              .memory_mb = pool.memory_mb,
+                              .disk_mb = pool.disk_mb};
+  co_return co_await resolve(spec);
+}
 
 class Pool : public Plugin {
  public:
@@ -25,23 +44,53 @@ class Pool : public Plugin {
     serve(api::pool::kClaim, &Pool::claim);
     serve(api::pool::kRefresh, &Pool::refresh);
     serve(api::pool::kStatus, &Pool::status);
+    serve(api::pool::kRetune, &Pool::retune);
+    serve(api::pool::kPause, &Pool::pause);
   }
 
   Task<> start() override {
     // One that is installed but cannot work on this host is no mistake in the config.
     const api::NodeInfo node = co_await call(api::node::kInfo, kNothing);
-    std::vector<std::string> known{"auto"};
     for (const api::PluginStatus& plugin : node.plugins) {
       if (std::ranges::count(plugin.provides, api::backend::kInterface) > 0) {
-        known.push_back(plugin.name);
+        backends_.push_back(plugin.name);
       }
     }
+    check(config_.pools);
+  }
 
-    for (const PoolConfig& pool : config_.pools) {
-      if (pool.backend && std::ranges::count(known, *pool.backend) == 0) {
+  Task<> ready() override {
+    const std::vector<std::string> image_stores = co_await providers_of(api::images::kInterface);
+    has_images_ = !image_stores.empty();
+    for (const api::PoolConfig& pool : config_.pools) {
+      // Without stock or warm-up a pool changes nothing, and resolving it may cost a probe.
+      if (config_.keep_warm || !pool.warmup.empty()) {
+        ++unresolved_;
+        tasks().spawn(add_configured(pool));
+      }
+    }
+  }
+
+  Change prepare(const api::Setup& setup) override {
+    const auto fresh = decode<Config>(setup.config.text);
+    check(fresh.pools);
+    const auto commit = [this, fresh] {
+      if (fresh.pools != config_.pools || fresh.idle_seconds != config_.idle_seconds) {
+        config_.pools = fresh.pools;
+        config_.idle_seconds = fresh.idle_seconds;
+        tasks().spawn(discard(retune({.pools = fresh.pools})));
+      }
+    };
+    return {.commit = commit, .needs_restart = fresh.keep_warm != config_.keep_warm};
+  }
+
+ private:
+  void check(const std::vector<api::PoolConfig>& pools) const {
+    for (const api::PoolConfig& pool : pools) {
+      if (pool.backend && std::ranges::count(backends_, *pool.backend) == 0) {
         throw Error(Code::kInvalidArgument,
                     concat("a pool names the unknown backend ", quote(*pool.backend), "; ",
-                           suggest(*pool.backend, known)));
+                           suggest(*pool.backend, backends_)));
       }
       if (pool.template_name && (pool.backend || pool.image || pool.cpus || pool.memory_mb ||
                                  pool.disk_mb || !pool.warmup.empty())) {
@@ -53,65 +102,94 @@ class Pool : public Plugin {
         throw Error(Code::kInvalidArgument,
                     concat("a pool's warm_max is below its warm of ", pool.warm));
       }
-    }
-  }
-
-  Task<> ready() override {
-    const std::vector<std::string> image_stores = co_await providers_of(api::images::kInterface);
-    has_images_ = !image_stores.empty();
-
-    for (const PoolConfig& pool : config_.pools) {
-      // Without stock or warm-up a pool changes nothing, and resolving it may cost a probe.
-      if (config_.keep_warm || !pool.warmup.empty()) {
-        ++unresolved_;
-        tasks().spawn(add_shelf(pool));
+      if (std::ranges::any_of(pool.warmup, [](const auto& argv) { return argv.empty(); })) {
+        throw Error(Code::kInvalidArgument, "a pool has an empty warm-up command");
       }
     }
   }
 
- private:
-  Task<> add_shelf(PoolConfig pool) {
+  Task<> add_configured(api::PoolConfig pool) {
     try {
-      const api::SandboxSpec spec{.image = pool.image,
-                                  .backend = pool.backend,
-                                  .cpus = pool.cpus,
-                                  .memory_mb = pool.memory_mb,
-                                  .disk_mb = pool.disk_mb};
-      Recipe recipe{.shape = {.template_name = pool.template_name}, .warmup = pool.warmup};
-      if (!pool.template_name) {
-        recipe.shape = co_await call(api::sandboxes::kResolve, spec);
-      }
-      if (shelf_for(recipe.shape) != nullptr ||
-          shelf_of_template(pool.template_name.value_or("")) != nullptr) {
+      const api::Shape shape = co_await shape_of(pool);
+      if (shelf_like(shape) != nullptr) {
         throw Error(Code::kInvalidArgument, "an earlier pool has the same shape");
       }
-
-      const Stock stock{.warm = pool.warm,
-                        .warm_max = pool.warm_max.value_or(pool.warm),
-                        .idle = seconds(config_.idle_seconds)};
-      shelves_.emplace_back(std::move(recipe), config_.keep_warm ? stock : Stock(), maker_,
-                            tasks());
-      if (pool.template_name) {
-        tasks().spawn(refresh({.name = *pool.template_name}));
-      }
+      stock(shape, pool);
     } catch (const Error& error) {
       log(error.code() == Code::kCancelled ? CLOCHE_LOG_DEBUG : CLOCHE_LOG_ERROR,
           "leaving out the pool ", encode(pool), ": ", error.what());
     }
+
     --unresolved_;
     resolved_.notify();
   }
 
+  // Nothing changes unless all of them can be had.
+  Task<api::PoolStatuses> retune(api::PoolConfigs asked) {
+    check(asked.pools);
+    while (unresolved_ > 0) {
+      co_await resolved_.wait();
+    }
+    std::vector<api::Shape> shapes;
+    for (const api::PoolConfig& pool : asked.pools) {
+      const api::Shape shape = co_await shape_of(pool);
+      if (std::ranges::count(shapes, shape) > 0) {
+        throw Error(Code::kInvalidArgument, "two of the pools have the same shape");
+      }
+      shapes.push_back(shape);
+    }
+
+    std::set<const Shelf*> kept;
+    for (auto shape = shapes.begin(); api::PoolConfig & pool : asked.pools) {
+      if (const Shelf* shelf = shelf_like(*shape);
+          asked.keep_others && pool.warmup.empty() && shelf != nullptr) {
+        pool.warmup = shelf->recipe().warmup;
+      }
+      kept.insert(&stock(*shape++, pool));
+    }
+    for (Shelf& shelf : shelves_) {
+      if (!asked.keep_others && !kept.contains(&shelf)) {
+        shelf.retire();
+      }
+    }
+    co_return co_await status(kNothing);
+  }
+
+  Shelf& stock(const api::Shape& shape, const api::PoolConfig& pool) {
+    Shelf* shelf = shelf_like(shape);
+    if (shelf == nullptr) {
+      shelf = &shelves_.emplace_back(shape, maker_, tasks());
+      shelf->pause(is_paused_);
+    }
+
+    const Stock stock{.warm = pool.warm,
+                      .warm_max = pool.warm_max.value_or(pool.warm),
+                      .idle = seconds(config_.idle_seconds)};
+    shelf->retune(pool.warmup, config_.keep_warm ? stock : Stock());
+    if (pool.template_name) {
+      tasks().spawn(refresh({.name = *pool.template_name}));
+    }
+    return *shelf;
+  }
+
+  Task<> pause(api::PoolPause asked) {
+    is_paused_ = asked.paused;
+    for (Shelf& shelf : shelves_) {
+      shelf.pause(is_paused_);
+    }
+    co_return;
+  }
+
   Task<> refresh(api::TemplateChange change) {
     const api::Shape none{.template_name = change.name};
-    Shelf* shelf = shelf_of_template(change.name);
+    Shelf* shelf = shelf_like(none);
     if (shelf == nullptr) {
       co_return;
     }
 
     try {
       const api::SandboxSpec spec{.template_name = change.name};
-      shelf->change_shape(co_await refreshing_.run(call(api::sandboxes::kResolve, spec)));
+      shelf->change_shape(co_await refreshing_.run(resolve(spec)));
     } catch (const Error& error) {
       const bool is_news = error.code() != Code::kNotFound && error.code() != Code::kCancelled;
       log(is_news ? CLOCHE_LOG_WARNING : CLOCHE_LOG_DEBUG, "the pool of the template ",
@@ -161,16 +239,20 @@ class Pool : public Plugin {
     return found == shelves_.end() ? nullptr : &*found;
   }
 
-  Shelf* shelf_of_template(const std::string& name) {
-    const auto found = std::ranges::find_if(
-        shelves_, [&](const Shelf& shelf) { return shelf.recipe().shape.template_name == name; });
-    return found == shelves_.end() ? nullptr : &*found;
+  // The same, but a template's is found whatever its snapshot is.
+  Shelf* shelf_like(const api::Shape& shape) {
+    const auto found = std::ranges::find_if(shelves_, [&](const Shelf& shelf) {
+      return shape.template_name && shelf.recipe().shape.template_name == shape.template_name;
+    });
+    return found == shelves_.end() ? shelf_for(shape) : &*found;
   }
 
   Config config_;
   Maker maker_;
+  std::vector<std::string> backends_{"auto"};
   bool has_images_ = false;
-  std::list<Shelf> shelves_;
+  bool is_paused_ = false;
+  std::list<Shelf> shelves_;  // One that is retired stays, and is used again for its shape.
   int unresolved_ = 0;
   Signal resolved_;
   Turnstile refreshing_{1};

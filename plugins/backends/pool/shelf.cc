@@ -20,26 +20,40 @@ constexpr Duration kMaxBackoff = 60s;
 
 }  // namespace
 
-Shelf::Shelf(Recipe recipe, Stock stock, Maker& maker, TaskGroup& tasks)
-    : recipe_(std::move(recipe)),
-      stock_(stock),
-      maker_(&maker),
-      tasks_(&tasks),
-      target_(stock.warm) {
+Shelf::Shelf(api::Shape shape, Maker& maker, TaskGroup& tasks)
+    : recipe_{.shape = std::move(shape)}, maker_(&maker), tasks_(&tasks) {
   // Half the cores, so that refilling never crowds out the sandboxes in use.
-  const std::int64_t refillers =
-      std::min<std::int64_t>(std::max(1U, std::thread::hardware_concurrency() / 2), stock.warm_max);
-  for (std::int64_t count = 0; count < refillers; ++count) {
+  for (unsigned count = std::max(1U, std::thread::hardware_concurrency() / 2); count > 0; --count) {
     tasks.spawn(refill());
   }
   tasks.spawn(relax());
+}
+
+void Shelf::retune(std::vector<std::vector<std::string>> warmup, Stock stock) {
+  is_retired_ = false;
+  stock_ = stock;
+  target_ = stock.warm;
+  if (std::exchange(recipe_.warmup, std::move(warmup)) != recipe_.warmup) {
+    start_anew();
+  }
+  trim();
+}
+
+void Shelf::retire() {
+  retune({}, Stock());
+  is_retired_ = true;
+}
+
+void Shelf::pause(bool paused) {
+  is_paused_ = paused;
+  trim();
 }
 
 api::PoolStatus Shelf::status() const {
   return {.shape = recipe_.shape,
           .warm = std::ssize(waiting_),
           .starting = starting_,
-          .target = target_,
+          .target = wanted(),
           .hits = hits_,
           .misses = misses_,
           .error = error_};
@@ -67,11 +81,7 @@ std::optional<api::Machine> Shelf::take(const std::optional<std::string>& image_
 
 void Shelf::change_shape(api::Shape shape) {
   if (std::exchange(recipe_.shape, std::move(shape)) != recipe_.shape) {
-    while (!waiting_.empty()) {
-      throw_away_oldest();
-    }
-    error_.reset();
-    ran_short_.notify();
+    start_anew();
   }
 }
 
@@ -85,7 +95,7 @@ Task<> Shelf::refill() {
 
     if (error_) {
       const Duration delay = std::exchange(backoff, std::min(2 * backoff, kMaxBackoff));
-      co_await quietly(within(delay, "", until_shape_changes(recipe_.shape)));
+      co_await quietly(within(delay, "", until_recipe_changes(recipe_)));
     } else {
       backoff = kFirstBackoff;
     }
@@ -96,7 +106,7 @@ Task<> Shelf::add_one() {
   const Recipe recipe = recipe_;
   try {
     const api::Machine machine = co_await maker_->make_warm(recipe);
-    if (recipe.shape == recipe_.shape) {
+    if (recipe == recipe_ && std::ssize(waiting_) < wanted()) {
       waiting_.push_back(machine);
       tasks_->spawn(watch(machine));
     } else {
@@ -107,15 +117,15 @@ Task<> Shelf::add_one() {
     if (error.code() == Code::kCancelled) {
       throw;
     }
-    if (recipe.shape == recipe_.shape) {
+    if (recipe == recipe_) {
       error_ = error.what();
       log(CLOCHE_LOG_WARNING, "cannot refill the ", recipe.shape.backend, " pool: ", error.what());
     }
   }
 }
 
-Task<> Shelf::until_shape_changes(api::Shape shape) {
-  while (recipe_.shape == shape) {
+Task<> Shelf::until_recipe_changes(Recipe recipe) {
+  while (recipe_ == recipe) {
     co_await ran_short_.wait();
   }
 }
@@ -144,9 +154,7 @@ Task<> Shelf::relax() {
     co_await sleep_for(stock_.idle);
     if (last_demand_ == seen && starting_ == 0) {
       target_ = (target_ + stock_.warm) / 2;
-      while (std::ssize(waiting_) > target_) {
-        throw_away_oldest();
-      }
+      trim();
     }
   }
 }
@@ -162,6 +170,21 @@ Task<> Shelf::watch(api::Machine machine) {
     ran_short_.notify();
     co_await destroy(machine);
   }
+}
+
+void Shelf::trim() {
+  while (std::ssize(waiting_) > wanted()) {
+    throw_away_oldest();
+  }
+  ran_short_.notify();
+}
+
+void Shelf::start_anew() {
+  while (!waiting_.empty()) {
+    throw_away_oldest();
+  }
+  error_.reset();
+  ran_short_.notify();
 }
 
 void Shelf::throw_away_oldest() {

@@ -20,7 +20,12 @@ struct Stock {
 class Shelf {
  public:
   // Its tasks run in `tasks`, which must be stopped before it is destroyed.
-  Shelf(Recipe recipe, Stock stock, Maker& maker, TaskGroup& tasks);
+  Shelf(api::Shape shape, Maker& maker, TaskGroup& tasks);
+
+  // It is empty until the first of these. With other commands, all that wait are thrown away.
+  void retune(std::vector<std::vector<std::string>> warmup, Stock stock);
+  void retire();
+  void pause(bool paused);
 
   [[nodiscard]] const Recipe& recipe() const { return recipe_; }
   [[nodiscard]] api::PoolStatus status() const;
@@ -29,7 +34,7 @@ class Shelf {
   // away, and so are those that are starting.
   void change_shape(api::Shape shape);
   [[nodiscard]] bool is_idle() const {
-    return recipe_.shape.template_name && !recipe_.shape.snapshot;
+    return is_retired_ || (recipe_.shape.template_name && !recipe_.shape.snapshot);
   }
 
   // Machines of any other image than `image_digest` are thrown away.
@@ -38,14 +43,15 @@ class Shelf {
  private:
   Task<> refill();
   Task<> add_one();
-  Task<> until_shape_changes(api::Shape shape);
+  Task<> until_recipe_changes(Recipe recipe);
   Task<> until_refill_is_due();
   Task<> relax();
   Task<> watch(api::Machine machine);
   void throw_away_oldest();
-  [[nodiscard]] bool is_short() const {
-    return !is_idle() && std::ssize(waiting_) + starting_ < target_;
-  }
+  void trim();
+  void start_anew();
+  [[nodiscard]] std::int64_t wanted() const { return is_paused_ || is_idle() ? 0 : target_; }
+  [[nodiscard]] bool is_short() const { return std::ssize(waiting_) + starting_ < wanted(); }
 
   Recipe recipe_;
   Stock stock_;
@@ -53,7 +59,9 @@ class Shelf {
   TaskGroup* tasks_;
 
   std::deque<api::Machine> waiting_;
-  std::int64_t target_;
+  bool is_retired_ = true;
+  bool is_paused_ = false;
+  std::int64_t target_ = 0;
   std::int64_t starting_ = 0;
   std::int64_t hits_ = 0;
   std::int64_t misses_ = 0;

@@ -5,7 +5,7 @@ target_link_libraries(cloche-egress-parts PUBLIC cloche-crypto cloche-inflate cl
 cloche_add_schema(cloche-egress-parts config cloche::egress)
 
 cloche_add_plugin(egress-proxy
-  SOURCES admission.cc audit.cc connection.cc forward.cc judge.cc proxy.cc response.cc
+  SOURCES admission.cc connection.cc forward.cc judge.cc proxy.cc response.cc
           sandbox.cc secrets.cc socks.cc trip.cc tunnel.cc
-  LIBRARIES cloche-egress-parts cloche-validation
+  LIBRARIES cloche-egress-parts cloche-journal cloche-validation
   SCHEMAS audit NAMESPACE cloche::egress)

@@ -39,11 +39,6 @@ void refuse_widening(const api::Egress& asked, const api::Egress& limit) {
   }
 }
 
-[[noreturn]] void refuse_beyond_ceiling(const std::string& what) {
-  throw Error(Code::kPermissionDenied,
-              concat(what, " is outside the operator's ceiling, plugins.egress-proxy.ceiling"));
-}
-
 }  // namespace
 
 api::Admission admit(const api::EgressRequest& request, const Judge& judge,
@@ -63,10 +58,17 @@ api::Admission admit(const api::EgressRequest& request, const Judge& judge,
     refuse_widening(admission.egress, *request.within);
   }
 
-  const auto has_room = [&judge](const api::EgressRule& rule) { return judge.has_room_for(rule); };
+  const auto has_room = [&](const api::EgressRule& rule) {
+    return !judge.ceiling_against(rule, request.ceiling);
+  };
+  const auto refuse = [&](const std::string& what, const api::EgressRule& rule) {
+    throw Error(
+        Code::kPermissionDenied,
+        concat(what, " is outside ", judge.ceiling_against(rule, request.ceiling).value_or("")));
+  };
   for (const api::EgressRule& rule : admission.egress.allow) {
     if (!has_room(rule)) {
-      refuse_beyond_ceiling("the egress rule " + quote(net::describe(rule)));
+      refuse("the egress rule " + quote(net::describe(rule)), rule);
     }
   }
 
@@ -78,7 +80,7 @@ api::Admission admit(const api::EgressRequest& request, const Judge& judge,
                          "; the operator binds them in plugins.egress-proxy.secrets"));
     }
     if (std::ranges::none_of(binding->rules, has_room)) {
-      refuse_beyond_ceiling("every host of the secret " + quote(name));
+      refuse("every host of the secret " + quote(name), binding->rules.at(0));
     }
     if (const auto& variable = binding->secret.placeholder_env) {
       admission.env[*variable] = "cloche-placeholder";

@@ -12,6 +12,18 @@ namespace cloche::egress {
 namespace {
 
 constexpr std::size_t kMaxReasonBytes = 300;
+constexpr const char* kOperatorsCeiling = "the operator's ceiling, plugins.egress-proxy.ceiling";
+constexpr const char* kTenantsCeiling = "the tenant's ceiling, its egress_ceiling";
+
+// Returns whether the connection's requests must be read.
+bool pass_under(std::span<const api::EgressRule> ceiling, const api::Question& question,
+                const char* name) {
+  const api::Decision limit = net::decide(ceiling, question);
+  if (limit.verdict != api::Ruling::kAllow) {
+    throw Error(Code::kPermissionDenied, concat("it is outside ", name));
+  }
+  return limit.inspect;
+}
 
 }  // namespace
 
@@ -22,6 +34,12 @@ Judge::Judge(const Config& config, TaskGroup& tasks) : policies_(config.policies
       ceiling_->push_back(net::normal_rule({rule.host, rule.ports, rule.methods, rule.paths}));
     }
   }
+}
+
+void Judge::replace_with(const Judge& fresh) {
+  ceiling_ = fresh.ceiling_;
+  policies_ = fresh.policies_;
+  knows_policies_ = false;
 }
 
 // One that should run and does not is asked all the same, and so denies.
@@ -53,18 +71,16 @@ Task<api::Decision> Judge::decide(api::Question question) {
   api::Decision total{.verdict = api::Ruling::kAbstain};
   try {
     if (ceiling_) {
-      const api::Decision limit = net::decide(*ceiling_, question);
-      if (limit.verdict != api::Ruling::kAllow) {
-        throw Error(Code::kPermissionDenied,
-                    "it is outside the operator's ceiling, plugins.egress-proxy.ceiling");
-      }
-      total.inspect = limit.inspect;
+      total.inspect = pass_under(*ceiling_, question, kOperatorsCeiling);
+    }
+    if (const auto& tenants = question.sandbox.ceiling) {
+      total.inspect |= pass_under(tenants->allow, question, kTenantsCeiling);
     }
 
     std::vector<Task<>> questions;
     questions.reserve(policies_.size());
     for (const auto& [name, policy] : policies_) {
-      questions.push_back(ask(name, question, total));
+      questions.push_back(ask(name, policy, question, total));
     }
     co_await all_of(std::move(questions));
   } catch (const Error& error) {
@@ -76,18 +92,25 @@ Task<api::Decision> Judge::decide(api::Question question) {
   co_return total;
 }
 
-bool Judge::has_room_for(const api::EgressRule& rule) const {
-  return !ceiling_ || std::ranges::any_of(
-                          *ceiling_, [&rule](const auto& one) { return net::overlap(one, rule); });
+std::optional<std::string> Judge::ceiling_against(const api::EgressRule& rule,
+                                                  const std::optional<api::Egress>& tenants) const {
+  const auto overlaps = [&rule](const api::EgressRule& one) { return net::overlap(one, rule); };
+  if (ceiling_ && std::ranges::none_of(*ceiling_, overlaps)) {
+    return kOperatorsCeiling;
+  }
+  if (tenants && std::ranges::none_of(tenants->allow, overlaps)) {
+    return kTenantsCeiling;
+  }
+  return std::nullopt;
 }
 
 // A deny is thrown, which spares the other policies the rest of their work.
-Task<> Judge::ask(const std::string& policy, const api::Question& question,
+Task<> Judge::ask(std::string policy, Policy settings, const api::Question& question,
                   api::Decision& total) const {
   const std::stop_token stop = co_await ThisStopToken();
   api::Decision decision;
   try {
-    decision = co_await by_deadline(*tasks_, policies_.at(policy).timeout_seconds,
+    decision = co_await by_deadline(*tasks_, settings.timeout_seconds,
                                     call(policy, api::egress_policy::kDecide, question));
   } catch (const Error& error) {
     if (stop.stop_requested()) {

@@ -17,17 +17,22 @@ class Judge {
  public:
   Judge(const Config& config, TaskGroup& tasks);
 
+  // Takes the settings of one that was made from a newer config. Then call the next.
+  void replace_with(const Judge& fresh);
+
   // Once every plugin has started.
   Task<> find_policies();
 
   // Abstains if nothing denies and nothing allows.
   Task<api::Decision> decide(api::Question question);
 
-  // Whether the ceiling leaves anything of the rule's hosts and ports.
-  [[nodiscard]] bool has_room_for(const api::EgressRule& rule) const;
+  // Names the ceiling, the operator's or the tenant's, that leaves nothing of the rule's hosts and
+  // ports.
+  [[nodiscard]] std::optional<std::string> ceiling_against(
+      const api::EgressRule& rule, const std::optional<api::Egress>& tenants) const;
 
  private:
-  [[nodiscard]] Task<> ask(const std::string& policy, const api::Question& question,
+  [[nodiscard]] Task<> ask(std::string policy, Policy settings, const api::Question& question,
                            api::Decision& total) const;
 
   std::optional<std::vector<api::EgressRule>> ceiling_;

@@ -45,6 +45,25 @@ class EgressProxy : public Plugin {
 
   Task<> ready() override { return services_.judge.find_policies(); }
 
+  // Even with the same settings, a policy may have been replaced.
+  Change prepare(const api::Setup& setup) override {
+    auto rest = decode<Config>(setup.config.text);
+    const auto commit = [this, judge = std::make_shared<Judge>(rest, tasks()),
+                         secrets = std::make_shared<Secrets>(rest, tasks())] {
+      services_.judge.replace_with(*judge);
+      services_.secrets.replace_with(*secrets);
+      tasks().spawn(services_.judge.find_policies());
+      for (auto& [id, sandbox] : sandboxes_) {
+        sandbox.reconsider();
+      }
+    };
+
+    rest.ceiling = services_.config.ceiling;
+    rest.policies = services_.config.policies;
+    rest.secrets = services_.config.secrets;
+    return {.commit = commit, .needs_restart = rest != services_.config};
+  }
+
  private:
   Task<api::Trust> trust(api::Empty /*nothing*/) { co_return trust_; }
 

@@ -59,7 +59,8 @@ class Sandbox::Relay {
 Sandbox::Sandbox(Services& services, api::EgressOrder order)
     : services_(&services),
       channel_(std::move(order.channel)),
-      subject_(services.secrets.expand(std::move(order.sandbox))) {}
+      given_(std::move(order.sandbox)),
+      subject_(services.secrets.expand(given_)) {}
 
 Task<> Sandbox::serve() {
   return or_undo(accept_all(), tasks_.stop());
@@ -75,7 +76,8 @@ Task<std::string> Sandbox::name_behind(std::string host) const {
 }
 
 void Sandbox::update(api::Subject subject) {
-  subject_ = services_->secrets.expand(std::move(subject));
+  given_ = std::move(subject);
+  subject_ = services_->secrets.expand(given_);
   idle_.clear();
   ++version_;
   changed_.notify();

@@ -20,6 +20,9 @@ class Sandbox {
 
   void update(api::Subject subject);
 
+  // After the operator's rules have changed.
+  void reconsider() { update(given_); }
+
   [[nodiscard]] Services& services() const { return *services_; }
   [[nodiscard]] const api::Subject& subject() const { return subject_; }
 
@@ -59,7 +62,8 @@ class Sandbox {
 
   Services* services_;
   api::Channel channel_;
-  api::Subject subject_;
+  api::Subject given_;
+  api::Subject subject_;  // The same, with the rules of its secrets.
   std::uint64_t version_ = 0;
   Signal changed_;
   std::vector<api::Denial> denials_;

@@ -88,10 +88,18 @@ Credential credential_of(const Secret& secret, const std::string& value) {
 Secrets::Secrets(const Config& config, TaskGroup& tasks) : tasks_(&tasks) {
   for (const auto& [name, secret] : config.secrets) {
     try {
-      bindings_[name] = bind(name, secret);
+      bindings_[name] = &all_.emplace_back(bind(name, secret));
     } catch (const Error& error) {
       throw Error(error.code(), concat("the secret ", quote(name), ": ", error.what()));
     }
+  }
+}
+
+void Secrets::replace_with(const Secrets& fresh) {
+  bindings_.clear();
+  for (const Binding& binding : fresh.all_) {
+    const auto same = std::ranges::find(all_, binding);
+    bindings_[binding.name] = same == all_.end() ? &all_.emplace_back(binding) : &*same;
   }
 }
 
@@ -101,8 +109,8 @@ const Binding* Secrets::find(const std::string& name,
   if (found == bindings_.end()) {
     return nullptr;
   }
-  const std::vector<std::string>& tenants = found->second.secret.tenants;
-  return !tenant || tenants.empty() || std::ranges::count(tenants, *tenant) > 0 ? &found->second
+  const std::vector<std::string>& tenants = found->second->secret.tenants;
+  return !tenant || tenants.empty() || std::ranges::count(tenants, *tenant) > 0 ? found->second
                                                                                 : nullptr;
 }
 

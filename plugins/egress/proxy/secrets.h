@@ -1,6 +1,7 @@
 // The secrets that the operator has bound to hosts, and how each goes into a request.
 #pragma once
 
+#include <list>
 #include <map>
 #include <string>
 #include <vector>
@@ -15,6 +16,8 @@ struct Binding {
   std::string name;
   Secret secret;
   std::vector<api::EgressRule> rules;
+
+  bool operator==(const Binding&) const = default;
 };
 
 struct Credential {
@@ -26,6 +29,9 @@ class Secrets {
  public:
   // Throws kInvalidArgument.
   Secrets(const Config& config, TaskGroup& tasks);
+
+  // Takes the bindings of one that was made from a newer config.
+  void replace_with(const Secrets& fresh);
 
   // Null if there is none of that name for the tenant.
   [[nodiscard]] const Binding* find(const std::string& name,
@@ -41,7 +47,9 @@ class Secrets {
   [[nodiscard]] Task<Credential> fetch(const Binding& binding) const;
 
  private:
-  std::map<std::string, Binding> bindings_;
+  // Every binding that there has been, since a request in flight points to its own.
+  std::list<Binding> all_;
+  std::map<std::string, const Binding*> bindings_;
   TaskGroup* tasks_;
 };
 

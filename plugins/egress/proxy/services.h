@@ -2,13 +2,16 @@
 #pragma once
 
 #include "cloche/api/plugin.h"
-#include "plugins/egress/proxy/audit.h"
+#include "libs/journal/journal.h"
+#include "plugins/egress/proxy/audit.schema.h"
 #include "plugins/egress/proxy/authority.h"
 #include "plugins/egress/proxy/dialer.h"
 #include "plugins/egress/proxy/judge.h"
 #include "plugins/egress/proxy/secrets.h"
 
 namespace cloche::egress {
+
+inline constexpr std::int64_t kMaxAuditBytes = std::int64_t{64} << 20;
 
 struct Services {
   Services(const api::Setup& setup, Config settings, TaskGroup& tasks)
@@ -21,7 +24,8 @@ struct Services {
         trust(extra_ca),
         authority(Path(setup.data_dir) / "authority-v1.pem"),
         audit(config.audit_log ? Path(setup.config_dir) / *config.audit_log
-                               : Path(setup.data_dir) / "audit.jsonl") {}
+                               : Path(setup.data_dir) / "audit.jsonl",
+              kMaxAuditBytes, 1) {}
 
   Config config;
   std::optional<Path> extra_ca;
@@ -30,7 +34,7 @@ struct Services {
   Dialer dialer;
   net::ClientTrust trust;
   Authority authority;
-  Audit audit;
+  Journal audit;
 };
 
 }  // namespace cloche::egress

@@ -31,7 +31,7 @@ Trip::~Trip() {
       (*text)->erase(kMaxLoggedPath);
     }
   }
-  sandbox_->services().audit.write(line_);
+  sandbox_->services().audit.write(encode(line_) + "\n");
 }
 
 // A policy may take long, and only a decision under the present rules counts.

@@ -4,6 +4,7 @@ cloche_add_schema(cloche-image chore cloche::images)
 
 cloche_add_plugin(images
   SOURCES images.cc importer.cc keepsakes.cc names.cc recipes.cc registries.cc store.cc
-  LIBRARIES cloche-engine cloche-jails cloche-oci cloche-recipe cloche-tools cloche-validation
+  LIBRARIES cloche-engine cloche-jails cloche-oci cloche-recipe cloche-snapshot cloche-tools
+    cloche-validation
   SCHEMAS config NAMESPACE cloche::images)
 add_dependencies(cloche-plugin-images cloche-image)

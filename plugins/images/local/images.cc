@@ -12,6 +12,7 @@
 
 #include "cloche/api/doctor.h"
 #include "cloche/cache.h"
+#include "cloche/caller.h"
 #include "cloche/clock.h"
 #include "cloche/plugin.h"
 #include "plugins/images/local/importer.h"
@@ -37,12 +38,6 @@ struct Meaning {
   ImageOrigin origin = ImageOrigin::kUnnamed;
   std::optional<std::string> digest;
 };
-
-void require_admin(const api::Caller& caller) {
-  if (!caller.admin) {
-    throw Error(Code::kPermissionDenied, "only the admin token can work with images");
-  }
-}
 
 oci::Reference require_reference(std::string_view text) {
   const std::optional<oci::Reference> reference = oci::Reference::parse(text);
@@ -80,6 +75,7 @@ class Images : public Plugin {
     serve(api::images::kNamed, &Images::named);
     serve(api::images::kKeep, &Images::keep);
     serve(api::images::kKeepOnly, &Images::keep_only);
+    serve(api::images::kShare, &Images::share);
     serve(api::images::kList, &Images::list);
     serve(api::images::kGet, &Images::get);
     serve(api::images::kImport, &Images::import_image);
@@ -161,8 +157,12 @@ class Images : public Plugin {
     return keepsakes_.keep_only(names);
   }
 
+  Task<> share(api::ImageName image) {
+    return work_.join("share " + image.name, keepsakes_.share(oci::hex_of(image.name).value()));
+  }
+
   Task<api::ImageList> list(api::Caller caller) {
-    require_admin(caller);
+    require_owner(caller);
     api::ImageList all;
     for (const Meaning& meaning : all_meanings()) {
       all.images.push_back(describe(meaning));
@@ -174,7 +174,7 @@ class Images : public Plugin {
   }
 
   Task<api::ImageInfo> get(api::NamedCall request) {
-    require_admin(request.caller);
+    require_owner(request.caller);
     co_return describe(require_listed(request.name));
   }
 
@@ -212,9 +212,10 @@ class Images : public Plugin {
   }
 
   Task<api::ImageInfo> commit(api::ImageCommitCall request) {
+    const tools::Box box(request.caller, request.id);
+    co_await box.get();  // To a tenant, another's sandbox is not found, on this route as on any.
     require_admin(request.caller);
     const std::string name = stored_name(request.spec.name);
-    const tools::Box box(request.caller, request.id);
     const Held image = co_await commit_sandbox(store_, box, request.spec);
     co_return give_name(name, image);
   }

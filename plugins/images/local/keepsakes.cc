@@ -2,9 +2,13 @@
 
 #include <vector>
 
+#include "cloche/api/store.h"
 #include "cloche/cache.h"
+#include "cloche/call.h"
+#include "cloche/concurrency.h"
 #include "cloche/host.h"
 #include "cloche/wait.h"
+#include "libs/snapshot/checksum.h"
 #include "plugins/images/local/layout.h"
 
 namespace cloche::images {
@@ -22,6 +26,25 @@ Task<> share_packed(Path from, Path to) {
   });
 }
 
+constexpr const char* kBuildFile = "build";
+
+Task<std::optional<std::string>> shared_store() {
+  const std::vector<std::string> stores = co_await providers_of(api::store::kInterface);
+  for (const std::string& store : stores) {
+    api::StoreInfo info;
+    co_await quietly(keep(call(store, api::store::kDescribe, kNothing), info));
+    if (info.shared) {
+      co_return store;
+    }
+  }
+  co_return std::nullopt;
+}
+
+Task<> transfer(std::string store, Method<api::StoreTransfer, api::Empty> method,
+                const std::string& digest, const Path& folder) {
+  return discard(call(std::move(store), method, {.key = "image" + digest, .folder = folder}));
+}
+
 }  // namespace
 
 Task<> Keepsakes::keep(std::string digest) const {
@@ -37,7 +60,54 @@ Task<> Keepsakes::restore(std::string digest) const {
     log(CLOCHE_LOG_NOTICE, "unpacking an image that a snapshot needs, and the cache has lost");
     const auto work = [&](Path scratch) { return restore_in(std::move(scratch), digest); };
     co_await store_->in_scratch(work);
+    co_return;
   }
+
+  const std::optional<std::string> store = co_await shared_store();
+  const auto fetch = [&](Path scratch) {
+    return fetch_in(std::move(scratch), store.value(), digest);
+  };
+  try {
+    if (store) {
+      co_await store_->in_scratch(fetch);
+    }
+  } catch (const Error& error) {
+    if (error.code() != Code::kNotFound) {
+      throw;
+    }
+  }
+}
+
+Task<> Keepsakes::share(std::string digest) {
+  const std::optional<std::string> store = co_await shared_store();
+  if (!store) {
+    co_return;
+  }
+  co_await keep(digest);
+  const std::string build = snapshot::build_of(root_ / digest / kErofs);
+  if (shared_.contains(digest + build)) {
+    co_return;
+  }
+
+  co_await transfer(*store, api::store::kPut, build, root_ / digest);
+  const Path pointer = root_ / (digest + ".pointer");
+  make_private_dirs(pointer);
+  replace_file(pointer / kBuildFile, build);
+  co_await transfer(*store, api::store::kPut, digest, pointer);
+  remove_tree(pointer);
+  shared_.insert(digest + build);
+}
+
+Task<Held> Keepsakes::fetch_in(Path scratch, std::string store, std::string digest) const {
+  const Path draft = scratch / kDraft;
+  make_private_dirs(draft);
+  co_await transfer(store, api::store::kGet, digest, draft);
+  if (const std::optional<std::string> build = try_read_file(draft / kBuildFile)) {
+    fs::remove(draft / kBuildFile);
+    co_await transfer(store, api::store::kGet, *build, draft);
+  }
+  log(CLOCHE_LOG_INFO, "unpacking the image ", digest, " from the shared store");
+  co_return co_await store_->extract(scratch, digest);
 }
 
 Task<Held> Keepsakes::restore_in(Path scratch, std::string digest) const {

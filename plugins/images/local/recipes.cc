@@ -44,7 +44,8 @@ Task<> perform(recipe::Step step, const tools::Box& box) {
 Task<api::SandboxSpec> builder_spec(api::SandboxSpec spec) {
   spec.backend = "auto";
   spec.ttl_seconds = co_await tools::short_lease_seconds();
-  const tools::Placement placement = co_await tools::Placement::of(spec);
+  const api::Caller admin{.admin = true};
+  const tools::Placement placement = co_await tools::Placement::of(admin, spec);
   if (std::ranges::count(placement.backend.unenforced, "memory_mb") == 0) {
     spec.memory_mb = recipe::kBuilderMemoryMb;
   }
@@ -108,7 +109,7 @@ Task<Held> Recipes::build_on_host(std::string name, Path draft, int lock) {
 }
 
 Task<Held> Recipes::build_in_sandbox(recipe::Plan plan) {
-  api::CreateCall request{.caller = {.admin = true}};
+  api::CreateCall request{.caller = {.admin = true, .hops = 0}};
   request.spec = co_await builder_spec(plan.sandbox);
   const api::Sandbox sandbox = co_await call(api::sandboxes::kCreate, request);
 

@@ -11,8 +11,8 @@ namespace {
 
 constexpr std::int64_t kMaxBuilders = 4;
 
-Task<std::string> image_digest_of(const api::SandboxSpec& spec) {
-  const api::Shape shape = co_await call(api::sandboxes::kResolve, spec);
+Task<std::string> image_digest_of(const api::ToolContext& context) {
+  const api::Shape shape = co_await tools::shape_of(context.caller, context.sandbox);
   const api::ImageName name{.name = shape.image};
   api::Image image = co_await call(api::images::kResolve, name);
   co_return std::move(image.digest);
@@ -104,7 +104,7 @@ Environments::Environments(const api::Setup& setup, const Config& config)
 Task<Environment> Environments::choose(tools::Run& run,
                                        std::optional<std::string> requires_python) {
   Environment environment;
-  environment.image_digest = co_await image_digest_of(run.context.sandbox);
+  environment.image_digest = co_await image_digest_of(run.context);
   if (!requires_python && !config_->python_version) {
     co_return environment;
   }
@@ -160,17 +160,17 @@ Task<LayerPtr> Environments::fetch(tools::Run& run, UvPython python, std::string
 
 Task<> Environments::build(tools::Run& run, std::vector<LayerPtr> under, Builder::Work work) {
   Builder::Order order{.spec = Builder::spec_for(run.context, *config_)};
-  const Mounting mounting = co_await mounting_for(order.spec, std::move(under));
+  const Mounting mounting = co_await mounting_for(run.context.caller, order.spec, std::move(under));
   order.mounts = mounting.mounts;
   co_await builders_.run(Builder::employ(run, *config_, order, std::move(work)));
 }
 
-Task<Mounting> Environments::mounting_for(api::SandboxSpec spec,
+Task<Mounting> Environments::mounting_for(api::Caller caller, api::SandboxSpec spec,
                                           std::vector<LayerPtr> layers) const {
   Mounting mounting;
   for (const LayerPtr& layer : layers) {
     api::Mount mount{.source = layer->tree(), .target = layer->target()};
-    const tools::Placement placement = co_await tools::Placement::of(spec);
+    const tools::Placement placement = co_await tools::Placement::of(caller, spec);
     if (!placement.backend.capabilities.mounts) {
       const LayerPtr packed = co_await layers_.packed(layer);
       mount.erofs = packed->erofs();
@@ -201,10 +201,12 @@ Task<> Environments::push_modules(const tools::Box& box) const {
 }
 
 Task<const Survey*> Environments::survey(tools::Run& run) {
-  const std::string image = co_await image_digest_of(run.context.sandbox);
+  // A tenant can reach into its builder, so what that says must be for no other.
+  const std::string image = co_await image_digest_of(run.context);
+  const std::string key = concat(run.context.tenant.value_or(""), "/", image);
 
   // If uv could not list its interpreters, as when the operator's list was out of reach, ask again.
-  const auto known = surveys_.find(image);
+  const auto known = surveys_.find(key);
   if (known == surveys_.end() || (known->second.uv && known->second.pythons.empty())) {
     // It is to describe the scripts' sandboxes, and needs a network only for the operator's list.
     Builder::Order order{.spec = Builder::spec_for(run.context, *config_)};
@@ -216,9 +218,9 @@ Task<const Survey*> Environments::survey(tools::Run& run) {
     Survey found;
     const Builder::Work work = [&](const Builder& builder) { return look_around(builder, found); };
     co_await Builder::employ(run, *config_, order, work);
-    surveys_.insert_or_assign(image, std::move(found));
+    surveys_.insert_or_assign(key, std::move(found));
   }
-  co_return &surveys_.at(image);
+  co_return &surveys_.at(key);
 }
 
 UvPython Environments::pick(const Survey& survey,

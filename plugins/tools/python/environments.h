@@ -51,7 +51,7 @@ class Environments {
   Task<Environment> choose(tools::Run& run, std::optional<std::string> requires_python);
   Task<Environment> prepare(tools::Run& run, const Needs& needs);
 
-  [[nodiscard]] Task<Mounting> mounting_for(api::SandboxSpec spec,
+  [[nodiscard]] Task<Mounting> mounting_for(api::Caller caller, api::SandboxSpec spec,
                                             std::vector<LayerPtr> layers) const;
 
   // Does nothing for layers that the sandbox has already.
@@ -71,7 +71,7 @@ class Environments {
   const Config* config_;
   Layers layers_;
   std::string modules_;                    // A tar archive.
-  std::map<std::string, Survey> surveys_;  // By image digest.
+  std::map<std::string, Survey> surveys_;  // By tenant and image.
   Turnstile builders_;
 };
 

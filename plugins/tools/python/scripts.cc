@@ -150,7 +150,8 @@ Task<> Scripts::warm_up(api::ToolContext context) {
 
 Task<Launch> Scripts::launch_for(const api::ToolContext& context, const Environment& environment,
                                  Mounting& mounting) const {
-  mounting = co_await environments_->mounting_for(context.sandbox, environment.layers());
+  mounting =
+      co_await environments_->mounting_for(context.caller, context.sandbox, environment.layers());
 
   Launch launch{.order = {.context = context, .mounts = mounting.mounts, .ahead = true},
                 .python = environment.python(),
@@ -162,7 +163,7 @@ Task<Launch> Scripts::launch_for(const api::ToolContext& context, const Environm
 
   // A template can be replaced.
   if (context.sandbox.template_name) {
-    const api::Shape shape = co_await call(api::sandboxes::kResolve, context.sandbox);
+    const api::Shape shape = co_await tools::shape_of(context.caller, context.sandbox);
     launch.versions.push_back(shape.snapshot.value_or(""));
   }
   co_return launch;

@@ -28,7 +28,7 @@ Task<Answer<CreatedSandbox>> create_sandbox(Run& run, NewSandbox asked) {
   api::ToolSandboxOrder order{.context = run.context};
   api::SandboxSpec& spec = order.context.sandbox;
 
-  const api::Shape most = co_await call(api::sandboxes::kResolve, spec);
+  const api::Shape most = co_await tools::shape_of(run.context.caller, spec);
   narrow(spec.cpus, asked.cpus, most.cpus, "cpus");
   narrow(spec.memory_mb, asked.memory_mb, most.memory_mb, "memory_mb");
   choose(spec.image, asked.image, "image");

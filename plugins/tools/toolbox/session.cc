@@ -1,5 +1,6 @@
 #include "plugins/tools/toolbox/session.h"
 
+#include "cloche/caller.h"
 #include "cloche/host.h"
 #include "cloche/random.h"
 #include "cloche/tools/box.h"
@@ -14,9 +15,10 @@ constexpr std::int64_t kMaxPage = 1000;
 Session::Session(api::Caller caller, Settings settings, Fd errands, double lease_seconds)
     : id_(random_name()),
       settings_(std::move(settings)),
-      renews_leases_(caller.admin && !settings_.context.sandbox.ttl_seconds),
+      renews_leases_(is_owner(caller) && !settings_.context.sandbox.ttl_seconds),
       errands_(std::move(errands)) {
   api::ToolContext& context = settings_.context;
+  context.tenant = caller.tenant;
   context.caller = std::move(caller);
   context.session = id_;
   context.sandbox.labels[tools::kSessionLabel] = id_;
@@ -101,7 +103,7 @@ api::SelectCall Session::own_sandboxes() const {
 }
 
 Task<> remove_sleeping_orphans() {
-  api::SelectCall selection{.caller = {.admin = true}, .limit = kMaxPage, .cursor = "0"};
+  api::SelectCall selection{.caller = {.admin = true, .hops = 0}, .limit = kMaxPage, .cursor = "0"};
   while (selection.cursor) {
     const api::SandboxPage page = co_await call(api::sandboxes::kList, selection);
     for (const api::Sandbox& sandbox : page.sandboxes) {

@@ -14,20 +14,21 @@ namespace {
 // A first look at the backends may boot a VM, which a client's first request must not wait for.
 constexpr auto kPlacementLimit = std::chrono::milliseconds(250);
 
-Task<> check_placement(const Settings& settings) {
-  const tools::Placement placement = co_await tools::Placement::of(settings.context.sandbox);
+Task<> check_placement(const api::Caller& caller, const Settings& settings) {
+  const tools::Placement placement =
+      co_await tools::Placement::of(caller, settings.context.sandbox);
   require_mountable(settings.mounts, placement.backend);
 }
 
 // So that a wrong flag fails now, before a person, and not later, before a model.
-Task<> check_early(const Settings& settings) {
+Task<> check_early(const api::Caller& caller, const Settings& settings) {
   if (const auto& egress = settings.context.sandbox.egress) {
-    const api::EgressRequest request{.egress = *egress};
+    const api::EgressRequest request{.egress = *egress, .tenant = caller.tenant};
     co_await call(api::egress::kAdmit, request);
   }
 
   try {
-    co_await within(kPlacementLimit, "", check_placement(settings));
+    co_await within(kPlacementLimit, "", check_placement(caller, settings));
   } catch (const Error& error) {
     if (error.code() != Code::kInternal) {
       throw;
@@ -87,8 +88,13 @@ class Toolbox : public Plugin {
                           .name = std::move(use.name),
                           .arguments = std::move(use.arguments)};
     request.context.caller = use.client.caller;
+    request.context.tenant = use.client.caller.tenant;
 
     try {
+      // A session's connection was authenticated only once.
+      if (use.client.session) {
+        co_await call(api::sandboxes::kCharge, use.client.caller);
+      }
       if (!request.arguments.text.starts_with('{')) {
         throw Error(Code::kInvalidArgument, "a tool's arguments must be a JSON object");
       }
@@ -106,7 +112,7 @@ class Toolbox : public Plugin {
     Fds errands = take_descriptors(fds, 1);
     Settings settings(config_, order.settings);
     catalogue_.require_toolsets(settings.toolsets);
-    co_await check_early(settings);
+    co_await check_early(order.caller, settings);
 
     const double lease_seconds = co_await tools::short_lease_seconds();
     const auto session = std::make_shared<Session>(order.caller, std::move(settings),

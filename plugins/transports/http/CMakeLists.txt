@@ -1,14 +1,15 @@
 # The unit tests compare this table of routes with the OpenAPI document.
 add_library(cloche-http-routes STATIC
   byte_stream.cc event_stream.cc exec_stream.cc mcp.cc parameters.cc request.cc routes.cc
-  sandboxes.cc stored.cc terminal.cc tools.cc transfer.cc)
+  sandboxes.cc service.cc stored.cc terminal.cc tools.cc transfer.cc)
 target_link_libraries(cloche-http-routes PUBLIC cloche-crypto cloche-http-server)
 
 # Nearly all of it is set up once, and takes long to optimise.
-set_source_files_properties(routes.cc stored.cc PROPERTIES COMPILE_OPTIONS ${CLOCHE_LESS_OPTIMISATION})
+set_source_files_properties(routes.cc service.cc stored.cc
+  PROPERTIES COMPILE_OPTIONS ${CLOCHE_LESS_OPTIMISATION})
 
 cloche_add_plugin(http
   SOURCES http.cc preview.cc router.cc
-  LIBRARIES cloche-http-routes cloche-validation
+  LIBRARIES cloche-http-listener cloche-http-routes cloche-validation
   SCHEMAS config NAMESPACE cloche::http_api)
 add_dependencies(cloche-plugin-http cloche-openapi)

@@ -54,16 +54,22 @@ Task<> EventStream::finish(std::optional<Error> failure, std::string last_line) 
   co_await exchange_->finish_stream();
 }
 
-Task<> relay_events(Request& request, Job job) {
+Task<> relay_lines(Request& request, std::function<Task<Message>(Fds)> produce) {
   Fds theirs;
   const Fd source = open_channel(theirs);
   EventStream events(request.exchange);
   std::optional<Error> failure;
 
-  co_await guarded(all_of(keep_failure(request.operate(job, std::move(theirs)), failure),
+  co_await guarded(all_of(keep_failure(produce(std::move(theirs)), failure),
                           forward_lines(source.get(), events)),
                    all_of(events.keep_beating(), request.exchange.watch_client()));
   co_await events.finish(failure);
+}
+
+Task<> relay_events(Request& request, Job job) {
+  return relay_lines(request, [&request, job = std::move(job)](Fds sink) {
+    return request.operate(job, std::move(sink));
+  });
 }
 
 }  // namespace cloche::http_api

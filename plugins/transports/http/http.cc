@@ -1,9 +1,6 @@
 // The `http` transport: the node's API for curl, the CLI and the SDKs, and its previews.
-#include <unistd.h>
-
 #include "cloche/plugin.h"
-#include "libs/http/server.h"
-#include "libs/http/tcp.h"
+#include "libs/http/listener.h"
 #include "libs/validation/validation.h"
 #include "plugins/transports/http/config.schema.h"
 #include "plugins/transports/http/preview.h"
@@ -12,33 +9,11 @@
 namespace cloche::http_api {
 namespace {
 
-constexpr std::string_view kUnixScheme = "unix:";
-
-// A socket that refuses connections was left by a node that is gone.
-void remove_if_stale(const Path& socket) {
-  try {
-    connect_unix(socket);
-  } catch (const Error& error) {
-    if (error.os_error() == ECONNREFUSED && std::filesystem::is_socket(socket)) {
-      ::unlink(socket.c_str());
-    }
-  }
-}
-
-Fd listen_on_port(const std::string& place, const Config& config) {
-  const HostPort address = parse_host_port(place);
-  if (!http::is_loopback(address.host) && !config.allow_remote_plaintext) {
-    throw Error(Code::kInvalidArgument,
-                concat(place,
-                       " is not a loopback address, and tokens would cross the network "
-                       "unencrypted; to accept that, set plugins.http.allow_remote_plaintext"));
-  }
-  return http::listen_tcp(address);
-}
-
 // Browsers and curl take every name under .localhost for this machine.
-std::string local_preview_url(const Fd& listener) {
-  return concat("http://{}.localhost:", http::local_address(listener.get()).port, "/");
+std::optional<std::string> local_preview_url(const http::Listener& listener) {
+  const std::optional<std::string>& port = listener.port();
+  return port ? std::optional(concat(listener.scheme(), "://{}.localhost:", *port, "/"))
+              : std::nullopt;
 }
 
 std::string checked_preview_url(const std::string& url) {
@@ -59,26 +34,29 @@ class HttpTransport : public Plugin {
   HttpTransport(const api::Setup& setup, const Config& config)
       : site_{.openapi = read_file(Path(setup.support_dir) / "openapi.json"),
               .mounts = config.mounts},
-        previews_apart_(config.preview_listen.has_value()),
         server_(options(config, [this](auto& exchange) { return handle(exchange); }), tasks()),
         preview_server_(
             options(config, [this](auto& exchange) { return serve_preview(exchange, site_); }),
             tasks()) {
     validate_mounts(site_.mounts);
-    if (config.listen.starts_with(kUnixScheme)) {
-      const Path path = Path(setup.config_dir) / config.listen.substr(kUnixScheme.size());
-      remove_if_stale(path);
-      listener_ = listen_unix(path);
-      url_ = concat(kUnixScheme, path);
-    } else {
-      listener_ = listen_on_port(config.listen, config);
-      url_ = "http://" + http::to_string(http::local_address(listener_.get()));
-      site_.preview_url = local_preview_url(listener_);
-    }
+    const auto listen = [&](std::string place, std::optional<api::Tls> tls) {
+      return http::Listener({.place = std::move(place),
+                             .config_dir = setup.config_dir,
+                             .tls = std::move(tls),
+                             .allow_remote_plaintext = config.allow_remote_plaintext,
+                             .section = "plugins.http"});
+    };
 
-    if (config.preview_listen) {
-      preview_listener_ = listen_on_port(*config.preview_listen, config);
-      site_.preview_url = local_preview_url(preview_listener_);
+    // Local clients take the first.
+    if (config.socket && !setup.private_node) {
+      listeners_.push_back(listen("unix:" + *config.socket, std::nullopt));
+    }
+    listeners_.push_back(listen(config.listen, config.tls));
+    site_.preview_url = local_preview_url(listeners_.back());
+    if (config.preview_listen && !setup.private_node) {
+      preview_listener_ =
+          listen(*config.preview_listen, config.preview_tls ? config.preview_tls : config.tls);
+      site_.preview_url = local_preview_url(*preview_listener_);
     }
     if (config.preview_url) {
       site_.preview_url = checked_preview_url(*config.preview_url);
@@ -86,16 +64,20 @@ class HttpTransport : public Plugin {
   }
 
   Task<> start() override {
-    const api::Endpoint endpoint{.protocol = "http", .url = url_};
-    co_await call(api::node::kAnnounce, endpoint);
+    for (const http::Listener& listener : listeners_) {
+      const api::Endpoint endpoint{.protocol = "http", .url = listener.url()};
+      co_await call(api::node::kAnnounce, endpoint);
+    }
   }
 
   Task<> ready() override {
-    tasks().spawn(server_.accept_from(std::move(listener_)));
-    if (previews_apart_) {
-      tasks().spawn(preview_server_.accept_from(std::move(preview_listener_)));
+    for (http::Listener& listener : listeners_) {
+      tasks().spawn(listener.serve(server_));
+      log(CLOCHE_LOG_INFO, "listening on ", listener.url());
     }
-    log(CLOCHE_LOG_INFO, "listening on ", url_);
+    if (preview_listener_) {
+      tasks().spawn(preview_listener_->serve(preview_server_));
+    }
     co_return;
   }
 
@@ -113,19 +95,17 @@ class HttpTransport : public Plugin {
     if (!ticket_in(exchange.request())) {
       return dispatch(exchange, site_);
     }
-    if (previews_apart_) {
+    if (preview_listener_) {
       throw Error(Code::kNotFound, "this node serves previews on another port");
     }
     return serve_preview(exchange, site_);
   }
 
   Site site_;
-  bool previews_apart_;
   http::Server server_;
   http::Server preview_server_;
-  Fd listener_;
-  Fd preview_listener_;
-  std::string url_;
+  std::vector<http::Listener> listeners_;
+  std::optional<http::Listener> preview_listener_;
 };
 
 }  // namespace

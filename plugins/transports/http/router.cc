@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "libs/http/access_log.h"
 #include "libs/http/target.h"
 #include "plugins/transports/http/routes.h"
 
@@ -74,9 +75,12 @@ Task<> dispatch(http::Exchange& exchange, const Site& site) {
     co_return;
   }
 
+  http::AccessLog access(exchange);
   const api::Credentials credentials = credentials_of(head);
   Request request{.exchange = exchange, .site = site};
   request.caller = co_await call(api::sandboxes::kAuthenticate, credentials);
+  request.caller.request_id = access.request_id();
+  access.set_tenant(request.caller.tenant);
 
   const Route& route = find_route(head, target, request);
   check_query(target.query, route.query);

@@ -159,6 +159,7 @@ std::vector<Route> make_routes() {
       {"GET", "/openapi.json", describe_api},
   };
   std::ranges::move(stored_routes(), std::back_inserter(routes));
+  std::ranges::move(service_routes(), std::back_inserter(routes));
   return routes;
 }
 

@@ -23,6 +23,9 @@ const std::vector<Route>& all_routes();
 // stored.cc
 std::vector<Route> stored_routes();
 
+// service.cc
+std::vector<Route> service_routes();
+
 // sandboxes.cc
 std::map<std::string, std::string> selected_labels(const Request& request);
 Task<> create_sandbox(Request& request);
@@ -54,6 +57,7 @@ Task<> download_tree(Request& request, Job job);
 Task<> download_file(Request& request, api::FileRange file);
 
 // event_stream.cc
+Task<> relay_lines(Request& request, std::function<Task<Message>(Fds)> produce);
 Task<> relay_events(Request& request, Job job);
 
 // byte_stream.cc

@@ -62,7 +62,9 @@ class Post {
     if (const std::string revision = revision_of(http); has_handshake(revision)) {
       peer_.revision = revision;
       if (const auto session = header(http, kSessionHeader)) {
-        peer_.scope = encode(http.caller) + *session;
+        api::Caller whoever = http.caller;
+        whoever.request_id.reset();
+        peer_.scope = encode(whoever) + *session;
       }
     }
   }

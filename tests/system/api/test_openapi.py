@@ -14,7 +14,10 @@ from harness.site import REPO
 from harness.waiting import PATIENCE
 
 # Their replies never end.
-ENDLESS = {"attachProcess", "watchFiles", "joinTerminal", "connectPort", "connectLanguageServer"}
+ENDLESS = {"followEvents", "attachProcess", "watchFiles", "joinTerminal", "connectPort", "connectLanguageServer"}
+
+# These would leave the node refusing creates, or starting thousands of sandboxes.
+DISRUPTIVE = {"drainNode", "setPools"}
 
 # As MCP allows, these get 405.
 REFUSED = {"openMcpStream", "endMcpSession"}
@@ -111,7 +114,7 @@ def image_operations(document):
 
 
 def test_generated_requests_get_only_the_replies_described(site, home, document):
-    left_out = ENDLESS | image_operations(document)
+    left_out = ENDLESS | DISRUPTIVE | image_operations(document)
     with plain_node(site, home) as node:
         succeeded = fuzz(node, *(f"--exclude-operation-id={name}" for name in sorted(left_out)))
     assert succeeded >= set(operation_ids(document)) - left_out - REFUSED - {"getOpenApi"}

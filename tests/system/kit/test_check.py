@@ -12,12 +12,12 @@ from kit.support import check
 from plugins.support import build_sample
 
 FLAWED = Path(__file__).with_name("flawed.c")
-OF_THE_CORE = {"node/1", "sandboxes/1", "checkpoints/1", "volumes/1"}
+OF_THE_CORE = {"node/1", "sandboxes/1", "checkpoints/1", "volumes/1", "service/1", "member/1"}
 
-# vsock is not to be dialled on the host, and Vault's provider needs a server.
-BUNDLED = sorted(
-    {file.stem for file in (BUILD / "lib/cloche/plugins").glob("*.so")} - {"vsock", "secrets-vault"}
-)
+# vsock is not to be dialled on the host, and e2b provides no interface. The rest need a server, and
+# the tests of the cluster check the last two.
+LEFT_OUT = {"vsock", "e2b", "secrets-vault", "cluster-etcd", "store-s3"}
+BUNDLED = sorted({file.stem for file in (BUILD / "lib/cloche/plugins").glob("*.so")} - LEFT_OUT)
 
 UNSUPPORTED = json.dumps({"code": "unsupported", "message": "no lamp"})
 STUCK = json.dumps({"code": "internal", "message": "it is stuck"})

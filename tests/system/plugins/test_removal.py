@@ -27,6 +27,7 @@ DEPENDENTS = {
     **{name: {} for name in ("git", "language-servers", "allowlist", "egress-proxy")},
     **{name: {} for name in ("secrets-env", "secrets-file", "secrets-vault")},
     **{name: {} for name in ("container", "vsock-unix")},
+    **{name: {} for name in ("cluster-etcd", "e2b", "journal", "metrics", "store-s3")},
 }
 
 

@@ -90,7 +90,7 @@ TEST_F(Records, WhatWasSavedComesBackAndWhatWasErasedDoesNot) {
 
   const Table reopened(data / "state.db", tasks);
   ASSERT_EQ(reopened.entries().size(), 1);
-  EXPECT_EQ(reopened.with_idempotency_key("key")->record, kept);
+  EXPECT_EQ(reopened.with_idempotency_key(std::nullopt, "key")->record, kept);
 }
 
 TEST_F(Records, TheLogIsCopiedIntoTheDatabaseInTheBackground) {

@@ -14,10 +14,12 @@
 #include <vector>
 
 #include "cloche/api/checkpoints.h"
+#include "cloche/api/events.h"
 #include "cloche/api/http.h"
 #include "cloche/api/images.h"
 #include "cloche/api/python.h"
 #include "cloche/api/sandboxes.h"
+#include "cloche/api/service.h"
 #include "cloche/api/toolbox.h"
 #include "cloche/api/volumes.h"
 #include "cloche/client/options.h"
@@ -121,6 +123,21 @@ class Client {
   api::ImageInfo load_image(std::string_view name, const Producer& archive,
                             std::string_view tag = "", Replay replay = Replay::kImpossible);
 
+  // A tenant's token gets its own tenant and events. The others need the admin's.
+  std::vector<api::Tenant> tenants();
+  void follow_events(const std::function<void(const api::SandboxEvent&)>& take,
+                     const std::function<void()>& on_begun = nullptr);
+  api::Nodes nodes();
+  api::Drain drain();
+  void undrain();
+  api::Reloaded reload();
+  std::string metrics();
+
+  // The second replaces all of them, and the third only that of its shape.
+  std::vector<api::PoolStatus> pools();
+  std::vector<api::PoolStatus> set_pools(const std::vector<api::PoolConfig>& pools);
+  std::vector<api::PoolStatus> set_pool(const api::PoolConfig& pool);
+
   std::vector<api::Tool> tools();
 
   // `arguments` is a JSON object.
@@ -205,6 +222,7 @@ class Client {
   template <class Arguments, class Result>
   ToolReply<Result> use(tools::Definition<Arguments, Result> tool, const Arguments& arguments);
 
+  void check_whole(const std::optional<std::string>& incomplete) const;
   std::string send(std::string_view verb, std::string_view target, std::string_view body = "");
   std::string send(const RouteCall& call, const Producer& produce, Replay replay);
   void receive(const RouteCall& call, const Consumer& consume);

@@ -15,6 +15,9 @@ void attach_host(const cloche_host* host, const char* source);
 
 void log_text(cloche_log_level level, const std::string& text);
 
+// For a line about one request. `fields` is a JSON object.
+void log_fields(cloche_log_level level, const char* text, const std::string& fields);
+
 template <class... Parts>
 void log(cloche_log_level level, const Parts&... parts) {
   log_text(level, concat(parts...));

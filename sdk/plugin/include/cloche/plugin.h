@@ -38,6 +38,12 @@ constexpr auto interfaces(Names... names) {
   return std::array<const char*, sizeof...(names) + 1>{names..., nullptr};
 }
 
+// New settings that have been checked.
+struct Change {
+  std::function<void()> commit;  // It must not throw.
+  bool needs_restart = false;    // For some part of them.
+};
+
 class Plugin {
  public:
   static constexpr auto kProvides = interfaces();
@@ -52,6 +58,11 @@ class Plugin {
   virtual Task<> start() { co_return; }
   virtual Task<> ready() { co_return; }
   virtual Task<> stop() { co_return; }
+
+  // For a reload. Throws if `setup.config` is bad, and changes nothing itself.
+  virtual Change prepare(const api::Setup& /*setup*/) {
+    throw Error(Code::kUnsupported, "this plugin takes no new settings while it runs");
+  }
 
  protected:
   // Answers `method` with a member function that takes the request. If it also takes `Fds&`, it
@@ -75,6 +86,12 @@ class Plugin {
   template <class Request, class Reply, class Result, class... Descriptors>
   void serve(Method<Request, Reply> method, Task<Result> (*handler)(Request, Descriptors...)) {
     add_handler<Reply, Result, Request, Descriptors...>(method, handler);
+  }
+
+  // For a handler that decodes and encodes by itself.
+  void serve_raw(const char* interface, const char* method,
+                 std::function<Task<Message>(Message)> handler) {
+    handlers_.push_back({interface, method, std::move(handler)});
   }
 
   // For background work, which is stopped with the plugin.
@@ -143,6 +160,7 @@ class PluginInstance {
 
   Factory factory_;
   std::unique_ptr<Plugin> plugin_;
+  Change prepared_;
   bool stopping_ = false;
   TaskGroup lifecycle_;
   TaskGroup calls_;

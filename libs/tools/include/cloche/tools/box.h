@@ -69,8 +69,11 @@ class Box {
 Task<double> short_lease_seconds();
 
 // What a create with this spec would get.
+Task<api::Shape> shape_of(api::Caller caller, api::SandboxSpec spec);
+
+// The same, with its backend.
 struct Placement {
-  static Task<Placement> of(api::SandboxSpec spec);
+  static Task<Placement> of(api::Caller caller, api::SandboxSpec spec);
 
   api::Shape shape;
   api::BackendInfo backend;

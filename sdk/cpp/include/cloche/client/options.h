@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -9,10 +10,12 @@
 namespace cloche {
 
 struct NodeAddress {
-  std::string url;  // http://HOST:PORT or unix:PATH
+  std::string url;  // http://HOST:PORT, https://HOST:PORT or unix:PATH
   std::string token;
+  std::string ca_file;  // Authorities to trust besides the host's, in PEM.
 
-  // CLOCHE_URL and CLOCHE_TOKEN, and for what is missing, the node in the default data folder.
+  // CLOCHE_URL, CLOCHE_TOKEN and CLOCHE_CA_FILE, and for what is missing, the node in the default
+  // data folder.
   static NodeAddress discover();
 };
 
@@ -24,6 +27,10 @@ struct ClientOptions {
   std::optional<std::chrono::duration<double>> timeout;  // For a whole call, with its retries.
   std::stop_token stop;
   int cancel_fd = -1;  // Cancels while it is readable, as a signalfd can be.
+
+  // Told when a listing lacks what some nodes of a cluster have. Without it, that is a NodeError
+  // with the code "incomplete".
+  std::function<void(const std::string&)> on_incomplete;
 };
 
 }  // namespace cloche

@@ -1,0 +1,2 @@
+cloche_add_plugin(journal
+  SOURCES journal.cc LIBRARIES cloche-journal SCHEMAS config lines NAMESPACE cloche::journals)
