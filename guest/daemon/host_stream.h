@@ -4,6 +4,7 @@
 #include <chrono>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "api/guest.pb.h"
 #include "cloche/error.h"
@@ -22,6 +23,9 @@ class HostStream {
 
   // Gives the stream, with its request, to the process that calls take_over() at the other end.
   void hand_over(const wire::Request& request, int socket);
+
+  // Gives the stream to another owner in this process. To this one, the host has then gone.
+  HostStream release() { return std::exchange(*this, HostStream(Fd())); }
 
   // Nothing if the other end sent no stream.
   static std::optional<HostStream> take_over(int socket);

@@ -212,6 +212,7 @@ class GuestClient : public Plugin {
 
     serve(api::commands::kExec, exec);
     serve(api::commands::kStart, start_process);
+    serve(api::commands::kLaunch, launch);
     serve(api::commands::kList, list_processes);
     serve(api::commands::kGet, get_process);
     serve(api::commands::kRemove, remove_process);

@@ -7,6 +7,7 @@
 #include "cloche/clock.h"
 #include "cloche/concurrency.h"
 #include "libs/crypto/crypto.h"
+#include "libs/validation/validation.h"
 #include "plugins/guest-client/arguments.h"
 #include "plugins/guest-client/exec.h"
 #include "plugins/guest-client/operation.h"
@@ -16,6 +17,9 @@ namespace {
 
 // A log holds about 1 MiB, and for a moment also what was in the pipes when its process ended.
 constexpr std::size_t kMaxLogBytes = std::size_t{4} << 20;
+
+// Those of all jobs must fit one reply.
+constexpr std::size_t kMaxNoteBytes = 4096;
 
 constexpr int kLastSignal = 64;
 
@@ -32,6 +36,9 @@ api::Process process_of(const wire::Job& job) {
       .command = job.command(),
       .started_at = rfc3339(job.started_unix_us() / 1000),
   };
+  if (!job.note().empty()) {
+    process.note = job.note();
+  }
   if (job.has_exit()) {
     const api::CommandResult result = result_of(job.exit());
     process.outcome = result.outcome;
@@ -92,6 +99,43 @@ Task<> send_event(int sink, const api::ProcessEvent& event) {
   co_await deliver(sink, line);
 }
 
+// From `offset` up to the job's record.
+Task<> relay_log(Operation& operation, std::int64_t offset, int sink) {
+  for (bool ended = false; !ended;) {
+    const Frame frame = co_await operation.receive();
+    ended = !is_output(frame);
+
+    api::ProcessEvent event;
+    if (ended) {
+      event.process = process_of(parse_reply(frame, wire::Reply::kJob).job());
+    } else {
+      (frame.kind == FrameKind::kData ? event.output : event.error_output) =
+          to_base64(frame.payload);
+      offset += std::ssize(frame.payload);
+    }
+    event.next_offset = offset;
+    co_await send_event(sink, event);
+  }
+}
+
+wire::Request launch_request(const api::Launch& order, const api::Workplace& workplace) {
+  require_program(order.command);
+  validate_size(order.note.size(), kMaxNoteBytes, "\"note\"");
+  if (order.terminal && order.command.input) {
+    throw Error(Code::kInvalidArgument, R"(a command on a terminal takes no "stdin")");
+  }
+
+  wire::Request request = start_request(order.terminal ? wire::Job::TERMINAL : wire::Job::PROCESS,
+                                        order.command, workplace);
+  wire::StartJob& start = *request.mutable_start_job();
+  start.set_note(order.note);
+  start.set_attached(true);
+  if (order.terminal) {
+    set_size(*start.mutable_window(), order.terminal->rows, order.terminal->columns);
+  }
+  return request;
+}
+
 }  // namespace
 
 Task<api::Process> start_process(InSandbox<api::Command> call) {
@@ -105,6 +149,24 @@ Task<api::Process> start_process(InSandbox<api::Command> call) {
   }
   const wire::Reply reply = co_await operation.receive_reply(wire::Reply::kJob);
   co_return process_of(reply.job());
+}
+
+Task<> launch(InSandbox<api::Launch> call, Fds& fds) {
+  const Fds sink = take_descriptors(fds, 1);
+  const wire::Request request = launch_request(call.arguments, call.workplace);
+  Operation operation = co_await Operation::begin(call.workplace.channel, request);
+  if (call.arguments.command.input) {
+    co_await operation.send_data(*call.arguments.command.input);
+  }
+
+  // Only the last event says that it has ended, however soon that was.
+  wire::Reply started = co_await operation.receive_reply(wire::Reply::kJob);
+  started.mutable_job()->clear_exit();
+  const std::int64_t offset = co_await receive_start(operation, 0);
+  const api::ProcessEvent first{
+      .next_offset = offset, .dropped = offset, .process = process_of(started.job())};
+  co_await send_event(sink[0].get(), first);
+  co_await relay_log(operation, offset, sink[0].get());
 }
 
 Task<api::Process> open_terminal(InSandbox<api::TerminalSpec> call) {
@@ -210,23 +272,10 @@ Task<> attach(InSandbox<api::Attachment> call, Fds& fds) {
   order.set_hang_up_on_close(call.arguments.hang_up_on_close);
   Operation operation = co_await Operation::begin(call.workplace.channel, request);
 
-  std::int64_t offset = co_await receive_start(operation, call.arguments.offset);
-  api::ProcessEvent event{.next_offset = offset, .dropped = offset - call.arguments.offset};
-  while (!event.process) {
-    co_await send_event(sink[0].get(), event);
-    const Frame frame = co_await operation.receive();
-
-    event = {};
-    if (is_output(frame)) {
-      (frame.kind == FrameKind::kData ? event.output : event.error_output) =
-          to_base64(frame.payload);
-      offset += std::ssize(frame.payload);
-    } else {
-      event.process = process_of(parse_reply(frame, wire::Reply::kJob).job());
-    }
-    event.next_offset = offset;
-  }
-  co_await send_event(sink[0].get(), event);
+  const std::int64_t offset = co_await receive_start(operation, call.arguments.offset);
+  const api::ProcessEvent first{.next_offset = offset, .dropped = offset - call.arguments.offset};
+  co_await send_event(sink[0].get(), first);
+  co_await relay_log(operation, offset, sink[0].get());
 }
 
 Task<api::InputPosition> write_input(InSandbox<api::InputOrder> call, Fds& fds) {

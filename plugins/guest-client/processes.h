@@ -8,6 +8,7 @@
 namespace cloche::guest_client {
 
 Task<api::Process> start_process(InSandbox<api::Command> call);
+Task<> launch(InSandbox<api::Launch> call, Fds& fds);
 Task<api::Process> open_terminal(InSandbox<api::TerminalSpec> call);
 Task<api::Process> open_session(InSandbox<api::SessionSpec> call);
 

@@ -16,6 +16,15 @@ class ProcessSupervisor : public Supervisor {
  public:
   explicit ProcessSupervisor(const Errand& errand) : Supervisor(errand) {}
 
+  // Makes the stream that started the job its first reader, before any output is read.
+  void attach(HostStream stream, const wire::Reply& started) {
+    Client& client = clients().emplace_back(Client{.stream = std::move(stream)});
+    client.stream.queue(FrameKind::kMessage, started.SerializeAsString());
+    client.request.mutable_read_log()->set_follow(true);
+    begin_reading(client);
+    began_attached_ = true;
+  }
+
  private:
   [[nodiscard]] bool is_terminal() const { return job().kind() == wire::Job::TERMINAL; }
 
@@ -77,6 +86,9 @@ class ProcessSupervisor : public Supervisor {
   }
 
   void on_leave(Client& client) override {
+    if (began_attached_ && client.request.read_log().follow()) {
+      remove_once_spent();
+    }
     if (client.request.read_log().hang_up_on_close() && client.began) {
       close_input();
       hang_up();
@@ -193,6 +205,7 @@ class ProcessSupervisor : public Supervisor {
 
   Log log_;
   std::uint64_t written_ = 0;
+  bool began_attached_ = false;
 };
 
 // The command's own stdin, whole, so that starting it never waits for it to read.
@@ -216,6 +229,9 @@ wire::Reply start_process(const wire::StartJob& request, const Errand& errand) {
                     ? launch_in_terminal(command, request.window(), errand.guest)
                     : launch(command, errand.guest, input_file);
   wire::Reply reply = supervisor->adopt(std::move(child), request);
+  if (request.attached()) {
+    supervisor->attach(errand.stream.release(), reply);
+  }
   errand.resident = std::move(supervisor);
   return reply;
 }

@@ -60,6 +60,7 @@ wire::Reply Supervisor::adopt(Child child, const wire::StartJob& request) {
   job_.set_kind(request.kind());
   job_.set_pid(child_.pid);
   job_.set_command(shown_command(request));
+  job_.set_note(request.note());
   job_.set_started_unix_us(std::chrono::duration_cast<std::chrono::microseconds>(now).count());
   try {
     folder_.publish(job_);
@@ -100,7 +101,7 @@ void Supervisor::run() {
       }
       return over;
     });
-    if (hung_up_ && job_.spent() && !removed_) {
+    if (removes_once_spent_ && job_.spent() && !removed_) {
       remove();
     }
     accept_clients();
@@ -201,7 +202,7 @@ void Supervisor::remove() {
 }
 
 void Supervisor::hang_up() {
-  hung_up_ = true;
+  remove_once_spent();
   if (job_.has_exit()) {
     return;
   }

@@ -70,6 +70,8 @@ class Supervisor : public Resident {
   void kill();
   void remove();
 
+  void remove_once_spent() { removes_once_spent_ = true; }
+
   // Sends SIGHUP, and removes the job when what survives that has ended.
   void hang_up();
 
@@ -107,7 +109,7 @@ class Supervisor : public Resident {
   wire::Job job_;
   std::optional<Clock::time_point> deadline_;
   std::list<Client> clients_;
-  bool hung_up_ = false;
+  bool removes_once_spent_ = false;
   bool removed_ = false;
 };
 

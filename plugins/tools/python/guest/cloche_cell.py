@@ -69,7 +69,7 @@ class Interpreter:
                 value = self.evaluate(order["code"])
                 if value is not None:
                     self.module.__dict__["_"] = value
-                    end["result"] = cloche_display.forms_of(value)
+                    end["result"] = self.forms_of(value)
             finally:
                 self.show_figures()
                 self.interruptible = False
@@ -134,9 +134,12 @@ class Interpreter:
         cloche_setting.prepend("PATH", f"{environment}/bin")
         cloche_setting.prepend("PATH", os.path.dirname(sys.executable))
 
+    def forms_of(self, value: Any) -> dict[str, Any]:
+        return cloche_display.forms_of(value)
+
     def display(self, *values: object) -> None:
         for value in values:
-            self.send({"display": cloche_display.forms_of(value)})
+            self.send({"display": self.forms_of(value)})
 
     def show_figures(self) -> None:
         if "matplotlib.pyplot" in sys.modules:
@@ -174,11 +177,11 @@ class Interpreter:
         ][:MAX_FILES]
 
 
-def main() -> None:
+def main(kind: type[Interpreter] = Interpreter) -> None:
     control = socket.socket(fileno=int(sys.argv[1]))
     control.set_inheritable(False)
     cloche_setting.prepare(sys.argv[2])
-    Interpreter(control, sys.argv[2]).serve()
+    kind(control, sys.argv[2]).serve()
 
 
 if __name__ == "__main__":

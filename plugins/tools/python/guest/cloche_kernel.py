@@ -56,9 +56,9 @@ class Stream:
 class Child:
     """The interpreter's process."""
 
-    def __init__(self, output_folder: str) -> None:
+    def __init__(self, module: str, output_folder: str) -> None:
         self.control, theirs = socket.socketpair()
-        program = os.path.join(os.path.dirname(__file__), "cloche_cell.py")
+        program = os.path.join(os.path.dirname(__file__), module)
         with theirs:
             self.process = subprocess.Popen(
                 [sys.executable, "-u", program, str(theirs.fileno()), output_folder],
@@ -184,10 +184,12 @@ class Cell:
 
 
 class Kernel:
+    program = "cloche_cell.py"
+
     def __init__(self, listener: socket.socket, output_folder: str) -> None:
         self.listener = listener
         self.output_folder = output_folder
-        self.child = Child(output_folder)
+        self.child = Child(self.program, output_folder)
         self.untold: str | None = None
 
         # All that cells have asked for, the latest last, and those that the child has yet to add.
@@ -220,7 +222,7 @@ class Kernel:
 
         if self.child.process.poll() is not None:
             self.replace_child(self.child.end())
-        cell = Cell(connection, self.child)
+        cell = self.new_cell(connection)
         if self.untold:
             cell.send({"restarted": self.untold})
             self.untold = None
@@ -238,10 +240,13 @@ class Kernel:
         if lost := cell.run(order):
             self.replace_child(None if cell.has_caller else lost)
 
+    def new_cell(self, connection: socket.socket) -> Cell:
+        return Cell(connection, self.child)
+
     def replace_child(self, untold: str | None) -> None:
         self.untold = untold
         self.pending = list(self.environments)
-        self.child = Child(self.output_folder)
+        self.child = Child(self.program, self.output_folder)
 
 
 def main() -> None:

@@ -1,0 +1,2 @@
+add_library(cloche-connect STATIC envelope.cc)
+target_link_libraries(cloche-connect PUBLIC cloche-base)
