@@ -14,7 +14,7 @@
 namespace cloche::bench {
 namespace {
 
-namespace http = boost::beast::http;
+namespace beast_http = boost::beast::http;
 using boost::asio::ip::tcp;
 
 struct Listener {
@@ -29,14 +29,15 @@ void serve(tcp::acceptor& acceptor) {
 
   boost::beast::flat_buffer buffer;
   while (!error) {
-    http::request<http::string_body> request;
-    http::read(socket, buffer, request, error);
+    beast_http::request<beast_http::string_body> request;
+    beast_http::read(socket, buffer, request, error);
 
-    http::response<http::string_body> response(http::status::ok, 11, R"({"status":"ok"})");
-    response.set(http::field::content_type, "application/json");
+    beast_http::response<beast_http::string_body> response(beast_http::status::ok, 11,
+                                                           R"({"status":"ok"})");
+    response.set(beast_http::field::content_type, "application/json");
     response.prepare_payload();
     if (!error) {
-      http::write(socket, response, error);
+      beast_http::write(socket, response, error);
     }
   }
 }

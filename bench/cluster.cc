@@ -12,8 +12,8 @@
 namespace cloche::bench {
 namespace {
 
-constexpr int kBurst = 16;
-constexpr int kCallsPerRound = 40;
+constexpr int kClusterBurst = 16;
+constexpr int kHopsPerRound = 40;
 
 std::string free_url() {
   const Fd probe = http::listen_tcp({.host = "127.0.0.1", .port = "0"});
@@ -63,7 +63,7 @@ std::string time_creates(TestNode& node, Series& series) {
   const Pinning pinning({node.pid()});
   std::string reply;
   std::string id;
-  repeat(kBurst, [&] {
+  repeat(kClusterBurst, [&] {
     series.time([&] { reply = node.create(); });
     id = count_miss(series, reply).id;
   });
@@ -76,9 +76,9 @@ struct Calls {
 
   void time(TestNode& node, const std::string& id) {
     node.get(id);  // The first finds the owner, and connects.
-    repeat(kCallsPerRound, [&] { get.time([&] { node.get(id); }); });
+    repeat(kHopsPerRound, [&] { get.time([&] { node.get(id); }); });
     std::string reply;
-    repeat(kCallsPerRound, [&] {
+    repeat(kHopsPerRound, [&] {
       exec.time([&] { reply = node.exec_true(id); });
       require_success(reply);
     });
@@ -93,7 +93,7 @@ struct Calls {
 void measure_cluster(const std::string& backend, Plan plan, Report& report) {
   const Etcd etcd;
   const std::string pool =
-      concat(R"({"pools": [{"backend": ")", backend, R"(", "warm": )", 2 * kBurst, "}]}");
+      concat(R"({"pools": [{"backend": ")", backend, R"(", "warm": )", 2 * kClusterBurst, "}]}");
   TestNode lone(backend, pool);
   TestNode member(backend, pool, etcd.settings("member"));
   TestNode other(backend, pool, etcd.settings("other"));

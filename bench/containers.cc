@@ -9,8 +9,8 @@
 namespace cloche::bench {
 namespace {
 
-constexpr int kBurst = 4;
-constexpr int kExecsPerRound = 20;
+constexpr int kContainerBurst = 4;
+constexpr int kContainerExecsPerRound = 20;
 
 // Through the node's engine, so that both have the same storage and runtime.
 std::vector<std::string> engine_command(std::vector<std::string> arguments) {
@@ -40,8 +40,8 @@ std::string engine_image_of(const api::Sandbox& sandbox) {
 
 void measure_containers(Plan plan, Report& report) {
   const std::string backend = "container";
-  TestNode node(backend,
-                concat(R"({"pools": [{"backend": "container", "warm": )", 2 * kBurst, "}]}"));
+  TestNode node(backend, concat(R"({"pools": [{"backend": "container", "warm": )",
+                                2 * kContainerBurst, "}]}"));
   const std::string image = engine_image_of(decode<api::Sandbox>(node.create()));
   const std::vector<std::string> run =
       engine_command({"run", "--rm", "--network=none", image, "true"});
@@ -52,11 +52,11 @@ void measure_containers(Plan plan, Report& report) {
   repeat(plan.rounds, [&] {
     node.delete_all();
     node.wait_until_pool_is_full();
-    repeat(kBurst, [&] { bare.time([&] { spawn_and_wait(run); }); });
+    repeat(kContainerBurst, [&] { bare.time([&] { spawn_and_wait(run); }); });
 
     std::string id;
     std::string reply;
-    repeat(kBurst, [&] {
+    repeat(kContainerBurst, [&] {
       create_and_exec.time([&] {
         id = count_miss(create_and_exec, node.create()).id;
         reply = node.exec_true(id);
@@ -65,7 +65,7 @@ void measure_containers(Plan plan, Report& report) {
     });
 
     node.wait_until_pool_is_full();
-    repeat(kExecsPerRound, [&] { exec.time([&] { node.exec_true(id); }); });
+    repeat(kContainerExecsPerRound, [&] { exec.time([&] { node.exec_true(id); }); });
   });
 
   report.results.push_back(compare(backend, create_and_exec, &bare, 0.05));

@@ -12,7 +12,7 @@
 namespace cloche::bench {
 namespace {
 
-constexpr const char* kName = "cloche-bench";
+constexpr const char* kImageName = "cloche-bench";
 constexpr int kMostRounds = 5;
 
 // With a smaller --size, the layer holds only /usr/bin.
@@ -44,9 +44,9 @@ void import_image(Client& client, const Path& folder) {
   const oci::Bundle bundle(folder);
   const oci::Image image = oci::find_image(bundle, "");
   try {
-    client.import_image({.source = concat(oci::kDigestPrefix, image.digest), .name = kName});
+    client.import_image({.source = concat(oci::kDigestPrefix, image.digest), .name = kImageName});
   } catch (const NodeError&) {
-    client.load_image(kName, [&](const Sink& sink) { bundle.pack(image.members, sink); });
+    client.load_image(kImageName, [&](const Sink& sink) { bundle.pack(image.members, sink); });
   }
 }
 
@@ -81,7 +81,7 @@ void measure_images(const std::string& backend, Plan plan, Report& report) {
     ::sync();
     first.time([&] { import_image(client, bundle); });
     again.time([&] { import_image(client, bundle); });
-    client.remove_image(kName);
+    client.remove_image(kImageName);
   });
 
   report.results.push_back(compare(backend, first, &tar, 2));

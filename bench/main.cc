@@ -3,7 +3,6 @@
 //
 //   cloche-bench json|table ROUNDS BACKEND_OR_EMPTY SUITE_OR_EMPTY MEBIBYTES
 #include <algorithm>
-#include <map>
 #include <span>
 
 #include "bench/scenarios.h"
@@ -25,6 +24,44 @@ std::vector<std::string> choose(std::vector<std::string> all, const std::string&
   return {only};
 }
 
+struct Suite {
+  std::string name;
+  void (*measure)(const std::string&, Plan, Report&);
+  std::string only_backend;
+  bool is_optional = false;  // It needs something that a working backend may lack.
+};
+
+// Starts come first, since transfers leave the kernel much to write back.
+std::vector<Suite> all_suites() {
+  return {{"start", measure_starts},
+          {"snapshot", measure_snapshots},
+          {"python", measure_python},
+          {"egress", measure_egress},
+          {"cluster", measure_cluster, "namespace", true},
+          {"boot", measure_boots, "microvm", true},
+          {"load", measure_load, "namespace"},
+          {"transfer", measure_transfers},
+          {"image", measure_images, "namespace"}};
+}
+
+std::vector<Suite> choose_suites(const std::string& only) {
+  std::vector<Suite> suites = all_suites();
+  std::vector<std::string> names;
+  std::ranges::transform(suites, std::back_inserter(names), &Suite::name);
+  names = choose(names, only, "--suite");
+  std::erase_if(suites, [&](const Suite& one) { return std::ranges::count(names, one.name) == 0; });
+  return suites;
+}
+
+void run_suite(const Suite& suite, const std::string& backend, Plan plan, Report& report) {
+  if (backend == "container" ? suite.name == "start"
+                             : suite.only_backend.empty() || suite.only_backend == backend) {
+    cli::complain(concat("measuring ", backend, ": ", suite.name));
+    backend == "container" ? measure_containers(plan, report)
+                           : suite.measure(backend, plan, report);
+  }
+}
+
 void run(std::span<char*> arguments) {
   if (arguments.size() != 6) {
     throw Error(Code::kInvalidArgument, "run the benchmark with `cloche bench`");
@@ -32,34 +69,20 @@ void run(std::span<char*> arguments) {
   const Plan plan{.rounds = static_cast<int>(parse_integer(arguments[2]).value_or(1)),
                   .mebibytes = parse_integer(arguments[5]).value_or(1)};
   const auto backends = choose({"microvm", "namespace", "container"}, arguments[3], "--backend");
-  const auto suites =
-      choose({"start", "snapshot", "python", "egress", "transfer", "image", "cluster"},
-             arguments[4], "--suite");
+  const std::vector<Suite> suites = choose_suites(arguments[4]);
 
-  const std::map<std::string, void (*)(const std::string&, Plan, Report&)> measures{
-      {"start", measure_starts},   {"snapshot", measure_snapshots}, {"python", measure_python},
-      {"egress", measure_egress},  {"transfer", measure_transfers}, {"image", measure_images},
-      {"cluster", measure_cluster}};
-
-  // Starts come first, since transfers leave the kernel much to write back.
   TestNode::clean_up_on_interruption();
   Report report{.host = describe_host()};
-  for (const std::string& suite : suites) {
+  for (const Suite& suite : suites) {
     for (const std::string& backend : backends) {
-      if ((backend == "container" && suite != "start") ||
-          ((suite == "image" || suite == "cluster") && backend != "namespace")) {
-        continue;
-      }
       try {
-        cli::complain(concat("measuring ", backend, ": ", suite));
-        backend == "container" ? measure_containers(plan, report)
-                               : measures.at(suite)(backend, plan, report);
+        run_suite(suite, backend, plan, report);
       } catch (const Error& error) {
-        if (error.code() != Code::kUnsupported ||
-            (backends.size() == 1 && (suite != "cluster" || suites.size() == 1))) {
+        const bool was_asked_for = (suite.is_optional ? suites.size() : backends.size()) == 1;
+        if (error.code() != Code::kUnsupported || was_asked_for) {
           throw;
         }
-        report.skipped[suite == "cluster" ? suite : backend] = error.what();
+        report.skipped[suite.is_optional ? suite.name : backend] = error.what();
       }
     }
   }

@@ -28,6 +28,21 @@ double private_mebibytes(const std::vector<pid_t>& processes) {
   return total;
 }
 
+double guest_mebibytes(pid_t vmm) {
+  const std::string text = read_file(concat("/proc/", vmm, "/smaps"));
+  std::int64_t size = 0;
+  std::pair<std::int64_t, std::int64_t> largest;  // Its size, and how much of that is resident.
+  for (const std::string_view line : split(text, "\n")) {
+    const std::vector<std::string_view> words = split(line, " ");
+    if (words.at(0) == "Size:") {
+      size = parse_integer(words.at(1)).value_or(0);
+    } else if (words.at(0) == "Rss:") {
+      largest = std::max(largest, {size, parse_integer(words.at(1)).value_or(0)});
+    }
+  }
+  return static_cast<double>(largest.second) / 1024;
+}
+
 double resident_mebibytes(pid_t pid) {
   return mebibytes_in(pid, "status", "VmRSS:");
 }

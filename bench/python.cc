@@ -13,13 +13,13 @@
 namespace cloche::bench {
 namespace {
 
-constexpr const char* kBackend = "namespace";
+constexpr const char* kPythonBackend = "namespace";
 constexpr int kCallsPerRound = 4;
 constexpr int kCellsPerRound = 20;
 constexpr int kInARow = 200;
 
 // Long enough for the next interpreter to be started, and the last sandbox to be freed.
-constexpr auto kPause = std::chrono::milliseconds(150);
+constexpr auto kScriptPause = std::chrono::milliseconds(150);
 
 constexpr std::string_view kPlain = "print(1)\n";
 constexpr std::string_view kDependent =
@@ -29,7 +29,7 @@ constexpr std::string_view kDependent =
 class BareUv {
  public:
   BareUv() {
-    TestNode node(kBackend, R"({"pools": []})");
+    TestNode node(kPythonBackend, R"({"pools": []})");
     const Fd program = open_file(folder_ / "uv", O_WRONLY | O_CREAT, 0700);
     Client(node.address())
         .download(decode<api::Sandbox>(node.create()).id, api::routes::kReadFile,
@@ -89,7 +89,7 @@ void add_one_and_one(const McpServer& server) {
 template <class Work>
 void time_after_pauses(Series& series, Work work) {
   repeat(kCallsPerRound, [&] {
-    std::this_thread::sleep_for(kPause);
+    std::this_thread::sleep_for(kScriptPause);
     series.time(work);
   });
 }
@@ -99,7 +99,7 @@ void measure(int rounds, Report& report) {
   const std::vector<std::string> plain_uv = uv.prepare("plain.py", kPlain);
   const std::vector<std::string> dependent_uv = uv.prepare("dependent.py", kDependent);
 
-  const McpServer server(kBackend);
+  const McpServer server(kPythonBackend);
   execute(server, kPlain);
   execute(server, kDependent);
   add_one_and_one(server);
@@ -114,7 +114,7 @@ void measure(int rounds, Report& report) {
     time_after_pauses(plain, [&] { execute(server, kPlain); });
     time_after_pauses(bare_dependent, [&] { spawn_and_wait(dependent_uv); });
     time_after_pauses(dependent, [&] { execute(server, kDependent); });
-    std::this_thread::sleep_for(kPause);
+    std::this_thread::sleep_for(kScriptPause);
     repeat(kCellsPerRound, [&] { cell.time([&] { add_one_and_one(server); }); });
   });
 
@@ -122,22 +122,22 @@ void measure(int rounds, Report& report) {
   Series bare_row{.name = "bwrap + uv run, as many"};
   Series row{.name = concat("print(1), ", kInARow, " in a row")};
   repeat((rounds + 2) / 3, [&] {
-    std::this_thread::sleep_for(kPause);
+    std::this_thread::sleep_for(kScriptPause);
     bare_row.time([&] { repeat(kInARow, [&] { spawn_and_wait(plain_uv); }); });
     row.time([&] { repeat(kInARow, [&] { execute(server, kPlain); }); });
   });
 
-  report.results.push_back(compare(kBackend, plain, &bare_plain, 0.15));
-  report.results.push_back(compare(kBackend, row, &bare_row, 1));
-  report.results.push_back(compare(kBackend, dependent, &bare_dependent, 1));
-  report.results.push_back(compare(kBackend, cell, &bare_plain, 0.05));
+  report.results.push_back(compare(kPythonBackend, plain, &bare_plain, 0.15));
+  report.results.push_back(compare(kPythonBackend, row, &bare_row, 1));
+  report.results.push_back(compare(kPythonBackend, dependent, &bare_dependent, 1));
+  report.results.push_back(compare(kPythonBackend, cell, &bare_plain, 0.05));
 }
 
 }  // namespace
 
 void measure_python(const std::string& backend, Plan plan, Report& report) {
   // In an emulated VM, it would measure the emulation of Python.
-  if (backend == kBackend) {
+  if (backend == kPythonBackend) {
     measure(plan.rounds, report);
   }
 }

@@ -19,6 +19,8 @@ void measure_python(const std::string& backend, Plan plan, Report& report);
 void measure_egress(const std::string& backend, Plan plan, Report& report);
 void measure_transfers(const std::string& backend, Plan plan, Report& report);
 void measure_cluster(const std::string& backend, Plan plan, Report& report);
+void measure_load(const std::string& backend, Plan plan, Report& report);
+void measure_boots(const std::string& backend, Plan plan, Report& report);
 void measure_images(const std::string& backend, Plan plan, Report& report);
 
 // All that is measured of that backend.

@@ -26,6 +26,7 @@ struct WarmFigures {
   Series health{.name = "/healthz"};
   Series create{.name = "warm create"};
   Series create_and_exec{.name = "warm create + exec true"};
+  Series first_exec{.name = "first exec true"};
   Series exec{.name = "exec true"};
   Series memory{.name = "private memory, warm", .unit = "MiB"};
 };
@@ -51,16 +52,20 @@ WarmFigures measure_warm(const std::string& backend, int rounds, Between between
            [&] { figures.bare_beast.time([&] { bare_beast.request("GET", "/healthz"); }); });
     repeat(kPingsPerRound, [&] { figures.health.time([&] { node.check_health(); }); });
 
-    std::string id;
+    std::vector<std::string> ids;
     repeat(kBurst, [&] {
       figures.create.time([&] { reply = node.create(); });
-      id = count_miss(figures.create, reply).id;
+      ids.push_back(count_miss(figures.create, reply).id);
     });
     pinning.reset();
 
     node.wait_until_pool_is_full();
+    for (const std::string& id : ids) {
+      figures.first_exec.time([&] { reply = node.exec_true(id); });
+      require_success(reply);
+    }
     repeat(kExecsPerRound, [&] {
-      figures.exec.time([&] { reply = node.exec_true(id); });
+      figures.exec.time([&] { reply = node.exec_true(ids.back()); });
       require_success(reply);
     });
 
@@ -82,7 +87,7 @@ WarmFigures measure_warm(const std::string& backend, int rounds, Between between
 
 void report_creates(Report& report, const std::string& backend, const WarmFigures& warm) {
   report.results.push_back(compare(backend, warm.health, &warm.bare_beast, 1.5));
-  report.results.push_back(compare(backend, warm.create, &warm.health, 3));
+  report.results.push_back(compare(backend, warm.create, &warm.health, 2));
 }
 
 void time_clone(TestNode& node, Series& series) {
@@ -132,7 +137,7 @@ void measure_namespace(int rounds, Report& report) {
   });
 
   report_creates(report, backend, warm);
-  report.results.push_back(compare(backend, warm.create_and_exec, &bwrap, 0.5));
+  report.results.push_back(compare(backend, warm.create_and_exec, &bwrap, 0.3));
   report.results.push_back(compare(backend, warm.exec, &spawn, 2));
   report.results.push_back(compare(backend, warm.memory, nullptr, 3));
 }
@@ -164,8 +169,8 @@ void measure_microvm(int rounds, Report& report) {
       measure_warm(backend, rounds, [] { std::this_thread::sleep_for(kPause); });
   report_creates(report, backend, warm);
   report.results.push_back(compare(backend, warm.create_and_exec, nullptr, std::nullopt));
-  report.results.push_back(compare(backend, warm.exec, nullptr, std::nullopt));
-  report.results.push_back(compare(backend, clone, &bare_start, 1));
+  report.results.push_back(compare(backend, warm.first_exec, &warm.exec, 2));
+  report.results.push_back(compare(backend, clone, &bare_start, 0.7));
   report.results.push_back(compare(backend, plain_clone, &bare_start, std::nullopt));
   report.results.push_back(compare(backend, memory, &bare_memory, 1.15));
   report.results.push_back(compare(backend, warm.memory, &bare_memory, std::nullopt));

@@ -20,6 +20,8 @@ std::set<const LocalNode*> running;
 constexpr const char* kConfig =
     R"({"log_level": "notice", "limits": {"max_memory_mb": 1048576, "max_sandboxes": 4096}})";
 
+constexpr const char* kExecTrue = R"({"argv":["true"]})";
+
 Labels own_labels() {
   return {{"owner", "bench"}};
 }
@@ -84,7 +86,20 @@ void TestNode::get(const std::string& id) {
 }
 
 std::string TestNode::exec_true(const std::string& id) {
-  return connection_.request("POST", concat("/v1/sandboxes/", id, "/exec"), R"({"argv":["true"]})");
+  return connection_.request("POST", concat("/v1/sandboxes/", id, "/exec"), kExecTrue);
+}
+
+void TestNode::remove(const std::string& id) {
+  connection_.request("DELETE", "/v1/sandboxes/" + id);
+}
+
+void TestNode::live_once() const {
+  yield_to_interruption();
+  ClientConnection own(address());
+  const std::string created = own.request("POST", "/v1/sandboxes", create_body_);
+  const std::string path = "/v1/sandboxes/" + decode<api::Sandbox>(created).id;
+  require_success(own.request("POST", path + "/exec", kExecTrue));
+  own.request("DELETE", path);
 }
 
 void TestNode::delete_all() {

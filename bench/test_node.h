@@ -28,6 +28,10 @@ class TestNode {
   std::string create();
   void get(const std::string& id);
   std::string exec_true(const std::string& id);
+  void remove(const std::string& id);
+
+  // Creates one, runs `true` and deletes it, on a connection of its own, from any thread.
+  void live_once() const;
 
   void delete_all();
   void wait_until_pool_is_full();

@@ -91,8 +91,9 @@ struct Bench {
 
   void declare(Syntax& syntax) {
     syntax.option("--backend", &backend, "NAME", "Only one of microvm, namespace and container");
-    syntax.option("--suite", &suite, "NAME",
-                  "Only one of start, snapshot, python, egress, transfer, image and cluster");
+    syntax.option(
+        "--suite", &suite, "NAME",
+        "Only one of start, snapshot, python, egress, cluster, boot, load, transfer and image");
     syntax.option("--rounds", &rounds, "COUNT", "More rounds give steadier figures");
     syntax.option("--size", &size, "SIZE", "Of a bulk transfer; 1G by default");
     syntax.json(json);

@@ -31,10 +31,14 @@ TARGETS = {
         "download through a tunnel",
         "growth of the node, egress",
         "image import",
+        "create, exec and delete, sustained",
+        "warm create + exec true, among 1000",
+        "CPU, idle with 1000",
     },
     "microvm": {
         "/healthz",
         "warm create",
+        "first exec true",
         "clone, pool empty",
         "private memory, clone",
         "pause in a fork, 0 MiB written",
@@ -47,6 +51,19 @@ TARGETS = {
     },
 }
 
+# These need etcd and the tuned kernel.
+OPTIONAL = {
+    "namespace": (
+        "cluster",
+        {
+            "warm create, cluster member",
+            "get, through another node",
+            "exec true, through another node",
+        },
+    ),
+    "microvm": ("boot", {"cold boot, tuned kernel", "memory touched, tuned kernel"}),
+}
+
 
 @only_if_thorough
 @pytest.mark.parametrize("backend", TARGETS)
@@ -57,7 +74,10 @@ def test_each_target_gets_a_figure_and_a_verdict(site, home, backend):
     report = json.loads(done.stdout)
 
     judged = [result for result in report["results"] if "target" in result]
-    assert {result["measure"]["name"] for result in judged} == TARGETS[backend] | TRANSFERS
+    names = {result["measure"]["name"] for result in judged}
+    suite, more = OPTIONAL[backend]
+    skipped = suite in report.get("skipped", {})
+    assert names == TARGETS[backend] | TRANSFERS | (set() if skipped else more)
     for result in judged:
         p50 = result["measure"]["p50"]
         figure = p50 / result["baseline"]["p50"] if "baseline" in result else p50
