@@ -21,13 +21,9 @@ add_custom_command(
 cloche_add_plugin(e2b
   SOURCES accounts.cc bodies.cc box.cc control.cc creation.cc e2b.cc entries.cc errors.cc
           filesystem.cc folder_watch.cc input.cc interpreter.cc leases.cc lifecycle.cc listing.cc
-          metrics.cc network.cc pages.cc ports.cc processes.cc records.cc request.cc rpc.cc
-          signatures.cc snapshots.cc templates.cc tokens.cc traffic.cc transfer.cc watchers.cc
-          ${CLOCHE_SUPPORT_DIR}/e2b.tar
+          metrics.cc network.cc ownership.cc pages.cc ports.cc processes.cc records.cc request.cc
+          rpc.cc signatures.cc snapshots.cc templates.cc tokens.cc traffic.cc transfer.cc
+          watchers.cc ${CLOCHE_SUPPORT_DIR}/e2b.tar
   LIBRARIES cloche-connect cloche-crypto cloche-e2b-multipart cloche-http-listener cloche-inflate
             cloche-tools
   SCHEMAS config control errors filesystem interpreter process NAMESPACE cloche::e2b)
-
-# None of these is on the way of a command, and they take long to optimise.
-set_source_files_properties(control.cc creation.cc e2b.cc lifecycle.cc listing.cc snapshots.cc
-  PROPERTIES COMPILE_OPTIONS "${CLOCHE_LESS_OPTIMISATION}")

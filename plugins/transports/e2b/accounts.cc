@@ -78,8 +78,8 @@ std::string Account::resolve(std::string_view path) const {
 }
 
 Task<Account> Accounts::find(const Box& box, std::string name) {
-  if (name == "root") {
-    co_return Account{.user = "root", .home = "/root"};
+  if (name == kRoot) {
+    co_return Account{.user = kRoot, .home = "/root"};
   }
   if (!name.empty() && name != kUsualUser) {
     co_return co_await look_up(box, std::move(name));
@@ -88,7 +88,7 @@ Task<Account> Accounts::find(const Box& box, std::string name) {
   Account usual{.user = kUsualUser, .home = kUsualHome};
   const bool possible = co_await has_users(box);
   if (!possible) {
-    usual.user = "root";
+    usual.user = kRoot;
     usual.env.emplace("HOME", kUsualHome);
   }
   co_return usual;
@@ -126,7 +126,7 @@ Task<Account> account_of(const Visit& visit) {
 Task<> add_usual_user(const Box& box) {
   const api::Command command{.argv = {"/bin/sh", "-c", kSetUpScript},
                              .cwd = "/",
-                             .user = "root",
+                             .user = kRoot,
                              .timeout_seconds = kSetUpSeconds};
   const api::CommandResult result = co_await box.operate(api::commands::kExec, command);
 

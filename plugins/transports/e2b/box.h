@@ -11,6 +11,8 @@
 
 namespace cloche::e2b {
 
+inline constexpr const char* kRoot = "root";
+
 // Takes one line of what a method writes to its descriptor. The method waits meanwhile.
 using LineTaker = std::function<Task<>(std::string)>;
 

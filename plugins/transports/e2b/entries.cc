@@ -61,7 +61,7 @@ Task<EntryInfo> Entries::describe(api::FileInfo file) {
 }
 
 Task<EntryInfo> Entries::at(std::string path) {
-  const api::StatQuery query{.path = std::move(path), .user = user_};
+  const api::StatQuery query{.path = std::move(path), .user = kRoot};
   api::FileInfo file = co_await box_->operate(api::files::kStat, query);
   co_return co_await describe(std::move(file));
 }
@@ -83,7 +83,7 @@ Task<std::string> Entries::look_up(Names& names, std::int64_t id) {
 }
 
 Task<EntryType> Entries::type_behind_link(std::string path) const {
-  const api::StatQuery query{.path = std::move(path), .user = user_, .follow = true};
+  const api::StatQuery query{.path = std::move(path), .user = kRoot, .follow = true};
   const std::optional<api::FileInfo> target =
       co_await unless<Code::kNotFound, Code::kPermissionDenied, Code::kInvalidArgument>(
           box_->operate(api::files::kStat, query));

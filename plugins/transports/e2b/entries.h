@@ -13,7 +13,7 @@ namespace cloche::e2b {
 // For one request, since it reads the names of users and groups only once. It borrows the box.
 class Entries {
  public:
-  Entries(const Box& box, std::string user) : box_(&box), user_(std::move(user)) {}
+  explicit Entries(const Box& box) : box_(&box) {}
 
   Task<EntryInfo> describe(api::FileInfo file);
 
@@ -30,7 +30,6 @@ class Entries {
   [[nodiscard]] Task<EntryType> type_behind_link(std::string path) const;
 
   const Box* box_;
-  std::string user_;
   Names users_{.file = "/etc/passwd"};
   Names groups_{.file = "/etc/group"};
 };

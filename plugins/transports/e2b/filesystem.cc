@@ -2,40 +2,38 @@
 
 #include <algorithm>
 
+#include "cloche/files.h"
 #include "plugins/transports/e2b/entries.h"
 #include "plugins/transports/e2b/errors.h"
+#include "plugins/transports/e2b/ownership.h"
 #include "plugins/transports/e2b/site.h"
 
 namespace cloche::e2b {
 namespace {
 
-constexpr const char* kHeartbeat = R"({"keepalive":{}})";
+constexpr const char* kWatchHeartbeat = R"({"keepalive":{}})";
 
 // E2B's listing has no pages.
 constexpr std::int64_t kEntriesPerPage = 10000;
 constexpr std::size_t kMaxEntries = 100000;
 
-Task<EntryReply> reply_with(const Box& box, std::string user, api::FileInfo file) {
-  Entries entries(box, std::move(user));
+Task<EntryReply> reply_with(const Box& box, std::string path) {
+  Entries entries(box);
   EntryReply reply;
-  reply.entry = co_await entries.describe(std::move(file));
+  reply.entry = co_await entries.at(std::move(path));
   co_return reply;
 }
 
 Task<EntryReply> stat_entry(Visit& visit, PathRequest request) {
   const Account account = co_await account_of(visit);
-  const api::StatQuery query{.path = account.resolve(request.path), .user = account.user};
-  const api::FileInfo file = co_await visit.box.operate(api::files::kStat, query);
-  co_return co_await reply_with(visit.box, account.user, file);
+  co_return co_await reply_with(visit.box, account.resolve(request.path));
 }
 
 Task<EntryReply> make_folder(Visit& visit, PathRequest request) {
   const Account account = co_await account_of(visit);
   const std::string path = account.resolve(request.path);
 
-  const api::StatQuery query{.path = path, .user = account.user, .follow = true};
-  const std::optional<api::FileInfo> existing =
-      co_await unless<Code::kNotFound>(visit.box.operate(api::files::kStat, query));
+  const std::optional<api::FileInfo> existing = co_await find_file(visit.box, path);
   if (existing && existing->type == api::FileType::kDirectory) {
     throw Error(Code::kConflict, concat("the folder ", quote(path), " exists already"));
   }
@@ -43,19 +41,27 @@ Task<EntryReply> make_folder(Visit& visit, PathRequest request) {
     throw Error(Code::kInvalidArgument, concat(quote(path), " exists, and is not a folder"));
   }
 
-  const api::NewFile folder{.path = path, .user = account.user};
-  const api::FileInfo made = co_await visit.box.operate(api::files::kMakeFolder, folder);
-  co_return co_await reply_with(visit.box, account.user, made);
+  Owner owner(visit.box, account.user);
+  Making making = co_await owner.plan_folder(path);
+  const api::NewFile folder{.path = path, .user = making.user};
+  co_await visit.box.operate(api::files::kMakeFolder, folder);
+  co_await owner.take(std::move(making));
+  co_return co_await reply_with(visit.box, path);
 }
 
 Task<EntryReply> move_entry(Visit& visit, MoveRequest request) {
   const Account account = co_await account_of(visit);
   const api::Move order{.from = account.resolve(request.source),
                         .to = account.resolve(request.destination),
-                        .user = account.user,
+                        .user = kRoot,
                         .overwrite = true};
-  const api::FileInfo moved = co_await visit.box.operate(api::files::kMove, order);
-  co_return co_await reply_with(visit.box, account.user, moved);
+
+  Owner owner(visit.box, account.user);
+  Making folders = co_await owner.plan_folder(Path(order.to).parent_path().native());
+  folders.user = kRoot;
+  co_await visit.box.operate(api::files::kMove, order);
+  co_await owner.take(std::move(folders));
+  co_return co_await reply_with(visit.box, order.to);
 }
 
 // What is not there is no error.
@@ -66,7 +72,7 @@ Task<api::Empty> remove_entry(Visit& visit, PathRequest request) {
 
   const Account account = co_await account_of(visit);
   const api::Removal removal{
-      .path = account.resolve(request.path), .user = account.user, .recursive = true};
+      .path = account.resolve(request.path), .user = kRoot, .recursive = true};
   co_await unless<Code::kNotFound>(visit.box.operate(api::files::kRemove, removal));
   co_return kNothing;
 }
@@ -74,10 +80,10 @@ Task<api::Empty> remove_entry(Visit& visit, PathRequest request) {
 Task<EntryList> list_folder(Visit& visit, ListRequest request) {
   const Account account = co_await account_of(visit);
   api::ListQuery query{.path = account.resolve(request.path),
-                       .user = account.user,
+                       .user = kRoot,
                        .depth = std::max<std::int64_t>(request.depth, 1),
                        .limit = kEntriesPerPage};
-  Entries entries(visit.box, account.user);
+  Entries entries(visit.box);
 
   EntryList list;
   for (bool more = true; more;) {
@@ -97,7 +103,7 @@ Task<EntryList> list_folder(Visit& visit, ListRequest request) {
   co_return list;
 }
 
-Task<> pass_on(const FolderWatch& watch, Stream& stream, std::string line) {
+Task<> pass_changes_on(const FolderWatch& watch, Stream& stream, std::string line) {
   const auto event = decode<api::WatchEvent>(line);
   if (event.type == api::ChangeType::kReady) {
     const WatchNews news{.start = kNothing};
@@ -116,9 +122,9 @@ Task<> watch_folder(Visit& visit, Stream& stream) {
   const WatchRequest request = co_await stream.receive_only<WatchRequest>();
   const FolderWatch watch = co_await FolderWatch::prepare(visit, request);
   const LineTaker relay = [&watch, &stream](std::string line) {
-    return pass_on(watch, stream, std::move(line));
+    return pass_changes_on(watch, stream, std::move(line));
   };
-  co_await guarded(watch.follow(relay), stream.attend(kHeartbeat));
+  co_await guarded(watch.follow(relay), stream.attend(kWatchHeartbeat));
 }
 
 Task<WatcherId> create_watcher(Visit& visit, WatchRequest request) {

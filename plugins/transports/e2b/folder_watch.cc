@@ -9,14 +9,13 @@ namespace cloche::e2b {
 
 Task<FolderWatch> FolderWatch::prepare(Visit& visit, WatchRequest request) {
   const Account account = co_await account_of(visit);
-  const api::StatQuery query{
-      .path = account.resolve(request.path), .user = account.user, .follow = true};
+  const api::StatQuery query{.path = account.resolve(request.path), .user = kRoot, .follow = true};
   const api::FileInfo folder = co_await visit.box.operate(api::files::kStat, query);
   if (folder.type != api::FileType::kDirectory) {
     throw Error(Code::kInvalidArgument, concat(quote(query.path), " is not a folder"));
   }
 
-  api::Watch order{.path = query.path, .user = account.user, .recursive = request.recursive};
+  api::Watch order{.path = query.path, .user = kRoot, .recursive = request.recursive};
   co_return FolderWatch(visit.box, std::move(order), request.include_entry);
 }
 
@@ -54,7 +53,7 @@ Task<> FolderWatch::add_entries(std::vector<Change>& changes) const {
     co_return;
   }
 
-  Entries entries(box_, order_.user.value_or(""));
+  Entries entries(box_);
   for (Change& change : changes) {
     if (change.type == ChangeKind::kEventTypeCreate || change.type == ChangeKind::kEventTypeWrite) {
       const std::string path = concat(order_.path, "/", change.name);

@@ -11,7 +11,7 @@ std::string bytes_of(const ProcessInput& input) {
   return from_base64(input.input.value_or(input.pty.value_or("")));
 }
 
-Task<> feed(Fd& sink, std::string_view bytes) {
+Task<> feed_input(Fd& sink, std::string_view bytes) {
   co_await write_all(sink.get(), bytes);
   sink.close();
 }
@@ -20,7 +20,7 @@ Task<> give(const Box& box, api::InputOrder order, std::string bytes) {
   Fds theirs;
   Fd sink = open_channel(theirs);
   const std::optional<api::InputPosition> given = co_await unless<Code::kConflict>(guarded(
-      box.observe(api::commands::kWriteInput, order, std::move(theirs)), feed(sink, bytes)));
+      box.observe(api::commands::kWriteInput, order, std::move(theirs)), feed_input(sink, bytes)));
   if (!given) {
     throw Error(Code::kInvalidArgument,
                 "the command's stdin is closed; to write to it, run it with the option `stdin`");

@@ -69,7 +69,7 @@ std::vector<Context> contexts_in(const api::CommandResult& result) {
   return std::move(report.contexts);
 }
 
-Task<std::vector<Context>> carry_out(const Visit& visit, ContextOrder order) {
+Task<std::vector<Context>> carry_out_order(const Visit& visit, ContextOrder order) {
   Site& site = visit.request.site;
   const Account account = co_await site.accounts.find(visit.box, "");
   order.cwd = account.resolve(order.cwd.value_or(""));
@@ -140,7 +140,7 @@ Task<> run_in_context(const Visit& visit, ExecuteRequest request) {
   bool ran = co_await converse_with(visit.box, port_of(id), converse);
   if (!ran) {
     const ContextOrder opening{.verb = ContextVerb::kOpen, .id = id};
-    co_await carry_out(visit, opening);
+    co_await carry_out_order(visit, opening);
     ran = co_await converse_with(visit.box, port_of(id), converse);
   }
   if (!ran) {
@@ -180,7 +180,7 @@ Task<> serve_contexts(Visit& visit) {
   const std::string body = co_await exchange.read_all(kMaxRequestBytes);
   const ContextOrder order = order_in(visit.request, body);
   const std::vector<Context> contexts =
-      co_await guarded(carry_out(visit, order), exchange.watch_client());
+      co_await guarded(carry_out_order(visit, order), exchange.watch_client());
 
   std::string json = "{}";
   if (order.verb == ContextVerb::kList) {

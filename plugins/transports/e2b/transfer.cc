@@ -3,6 +3,7 @@
 #include "cloche/files.h"
 #include "plugins/transports/e2b/bodies.h"
 #include "plugins/transports/e2b/errors.h"
+#include "plugins/transports/e2b/ownership.h"
 #include "plugins/transports/e2b/site.h"
 
 namespace cloche::e2b {
@@ -48,10 +49,14 @@ Task<> feed(Source& source, Fd& sink) {
 
 template <class Source>
 Task<WrittenFile> store(const Box& box, const Account& account, std::string path, Source& source) {
-  const api::NewFile file{.path = account.resolve(path), .user = account.user};
+  Owner owner(box, account.user);
+  Making making = co_await owner.plan_file(account.resolve(path));
+
+  const api::NewFile file{.path = account.resolve(path), .user = making.user};
   Fds theirs;
   Fd sink = open_channel(theirs);
   co_await guarded(box.operate(api::files::kWrite, file, std::move(theirs)), feed(source, sink));
+  co_await owner.take(std::move(making));
 
   const Path written = Path(file.path).lexically_normal();
   co_return WrittenFile{.name = written.filename().native(), .path = written.native()};
@@ -93,8 +98,7 @@ void refuse_metadata(const http::Head& head) {
 Task<> download_file(Visit& visit) {
   http::Exchange& exchange = visit.request.exchange;
   const Account account = co_await account_in_query(visit);
-  const api::FileRange file{.path = account.resolve(required_path(visit.request)),
-                            .user = account.user};
+  const api::FileRange file{.path = account.resolve(required_path(visit.request)), .user = kRoot};
 
   const std::string name = http::percent_encode(Path(file.path).filename().native());
   const http::Fields fields{{"Content-Type", "application/octet-stream"},
