@@ -3,7 +3,7 @@ project(Cloche VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Runs untrusted code in microVMs and namespace sandboxes")
 
 option(CLOCHE_TESTS "Build the tests, and make warnings errors" OFF)
-option(CLOCHE_SANITIZE "Use ASan and UBSan, and leave out the static programs" OFF)
+set(CLOCHE_SANITIZE "" CACHE STRING "For -fsanitize=. With any, the static programs are left out")
 
 include(cmake/Compiler.cmake)
 include(cmake/Plugins.cmake)

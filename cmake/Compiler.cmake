@@ -23,12 +23,15 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   add_compile_options(-Wno-array-bounds -Wno-restrict -Wno-stringop-overread)
 endif()
 
+# In a batch, g++ takes each source file for a header, and warns of what is private to it.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+
 # A newer compiler's new warning should stop a contributor, not a user.
 if(CLOCHE_TESTS)
   set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
 endif()
 
 if(CLOCHE_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
-  add_link_options(-fsanitize=address,undefined)
+  add_compile_options(-fsanitize=${CLOCHE_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${CLOCHE_SANITIZE})
 endif()

@@ -1,5 +1,12 @@
-# The standard library is parsed once, and not for each file. That saves a quarter of a build.
+# What keeps a build short.
 
+# A target's files are compiled several at a time, so the templates for messages and tasks are made
+# once for them all. The price is that their private names must differ. For quick rebuilds of one
+# file, switch it off.
+option(CMAKE_UNITY_BUILD "Compile a target's files in batches" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+
+# The standard library is parsed once, and not for each file. That saves a quarter of a build.
 set(CLOCHE_STANDARD_HEADERS
   <algorithm> <array> <chrono> <coroutine> <cstdint> <exception> <filesystem> <functional> <limits>
   <list> <map> <memory> <optional> <set> <span> <stdexcept> <stop_token> <string> <string_view>

@@ -94,7 +94,7 @@ Task<> keeps_a_volume(Trial& trial) {
   co_await trial.ask(backend::kRemoveVolume, volume);
 }
 
-constexpr auto kChecks = std::to_array<Check>({
+constexpr auto kStorageChecks = std::to_array<Check>({
     {"branches from a snapshot, which outlives its machine", branches_from_a_snapshot},
     {"refuses a damaged snapshot", refuses_a_damaged_snapshot},
     {"keeps a volume from one machine to the next, and removes it", keeps_a_volume},
@@ -102,6 +102,6 @@ constexpr auto kChecks = std::to_array<Check>({
 
 }  // namespace
 
-constinit const Suite kBackendStorageSuite{backend::kInterface, kPatientSeconds, kChecks};
+constinit const Suite kBackendStorageSuite{backend::kInterface, kPatientSeconds, kStorageChecks};
 
 }  // namespace cloche::contracts

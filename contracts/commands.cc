@@ -71,7 +71,7 @@ Task<> keeps_a_sessions_state(Trial& trial) {
   expect_text("a variable of the command before", result.output, "kept\n");
 }
 
-constexpr auto kChecks = std::to_array<Check>({
+constexpr auto kCommandsChecks = std::to_array<Check>({
     {"reports how a command ended", reports_each_outcome},
     {"streams exact bytes both ways", streams_exact_bytes},
     {"starts, lists, signals and forgets a process", looks_after_processes},
@@ -80,6 +80,6 @@ constexpr auto kChecks = std::to_array<Check>({
 
 }  // namespace
 
-constinit const Suite kCommandsSuite{commands::kInterface, kPatientSeconds, kChecks};
+constinit const Suite kCommandsSuite{commands::kInterface, kPatientSeconds, kCommandsChecks};
 
 }  // namespace cloche::contracts

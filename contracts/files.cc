@@ -70,7 +70,7 @@ Task<> searches_and_replaces(Trial& trial) {
   expect_text("the file", co_await trial.shell("cat stack"), "hay\nhay pin\n");
 }
 
-constexpr auto kChecks = std::to_array<Check>({
+constexpr auto kFilesChecks = std::to_array<Check>({
     {"reads, writes and describes a file", copies_a_file},
     {"pulls and pushes a tree, with its links", copies_a_tree},
     {"makes, moves, lists and removes folders", moves_and_removes},
@@ -79,6 +79,6 @@ constexpr auto kChecks = std::to_array<Check>({
 
 }  // namespace
 
-constinit const Suite kFilesSuite{files::kInterface, kPatientSeconds, kChecks};
+constinit const Suite kFilesSuite{files::kInterface, kPatientSeconds, kFilesChecks};
 
 }  // namespace cloche::contracts

@@ -11,7 +11,7 @@
 namespace cloche::contracts {
 namespace {
 
-constexpr auto kGlance = std::chrono::milliseconds(100);
+constexpr auto kGuestGlance = std::chrono::milliseconds(100);
 
 Task<> reaches_a_guest(Trial& trial) {
   const api::Machine machine = co_await trial.machine();
@@ -42,7 +42,7 @@ Task<> waits_for_a_connection(Trial& trial) {
   const Fd stream = open_channel(theirs);
   const Fd destination = open_channel(theirs);
   const bool has_come = co_await ends_within(
-      kGlance, discard(trial.ask(api::guest::kAccept, machine.channel, std::move(theirs))));
+      kGuestGlance, discard(trial.ask(api::guest::kAccept, machine.channel, std::move(theirs))));
   expect(!has_come, "`accept` replied, though the workload had not connected");
 }
 

@@ -26,7 +26,7 @@ Task<> explains_its_findings(Trial& trial) {
   }
 }
 
-Task<> refuses_an_unknown_image(Trial& trial) {
+Task<> resolves_no_unknown_image(Trial& trial) {
   const api::ImageName unknown{.name = random_name()};
   co_await expect_failure(Code::kImageUnavailable, "`resolve`",
                           trial.ask(api::images::kResolve, unknown));
@@ -61,7 +61,7 @@ constexpr auto kDoctorChecks =
     std::to_array<Check>({{"explains its findings", explains_its_findings}});
 
 constexpr auto kImagesChecks = std::to_array<Check>({
-    {"refuses an unknown image", refuses_an_unknown_image},
+    {"refuses an unknown image", resolves_no_unknown_image},
     {"resolves the default image, by name and by digest", resolves_names_and_digests},
 });
 

@@ -76,7 +76,7 @@ Task<> keeps_nothing_of_a_failed_put(Trial& trial) {
                     forget(trial, transfer.key));
 }
 
-constexpr auto kChecks = std::to_array<Check>({
+constexpr auto kStoreChecks = std::to_array<Check>({
     {"gives back what was put, with its holes", gives_back_what_was_put},
     {"leaves a key that is taken as it is", keeps_a_taken_key},
     {"forgets a removed key, and takes a second remove", forgets_a_removed_key},
@@ -85,6 +85,6 @@ constexpr auto kChecks = std::to_array<Check>({
 
 }  // namespace
 
-constinit const Suite kStoreSuite{store::kInterface, kPatientSeconds, kChecks};
+constinit const Suite kStoreSuite{store::kInterface, kPatientSeconds, kStoreChecks};
 
 }  // namespace cloche::contracts

@@ -12,7 +12,7 @@ namespace cloche::contracts {
 namespace {
 
 constexpr std::size_t kMaxNameLength = 64;
-constexpr auto kGlance = std::chrono::milliseconds(100);
+constexpr auto kSessionGlance = std::chrono::milliseconds(100);
 constexpr std::int64_t kOk = 200;
 
 bool is_tool_name(const std::string& name) {
@@ -55,7 +55,7 @@ Task<> lets_a_session_end(Trial& trial) {
   // This caller may make no sandbox, so there is nothing to work ahead on.
   const api::ToolContext context{.session = random_name()};
   try {
-    co_await ends_within(kGlance, discard(trial.ask(api::tools::kAttend, context)));
+    co_await ends_within(kSessionGlance, discard(trial.ask(api::tools::kAttend, context)));
   } catch (const Error& error) {
     if (error.code() == Code::kUnsupported) {
       throw Inapplicable("it has no `attend`, which is optional");

@@ -6,10 +6,12 @@ foreach(file IN LISTS recipes)
 endforeach()
 
 # The parts that need no sandbox around them, and so have unit tests.
+add_library(cloche-guest-names STATIC daemon/egress/names.cc)
+target_link_libraries(cloche-guest-names PUBLIC cloche-base)
+
 add_library(cloche-guest-parts STATIC
-  daemon/egress/names.cc daemon/files/globs.cc daemon/files/passages.cc daemon/files/pattern.cc
-  daemon/jobs/log.cc)
-target_link_libraries(cloche-guest-parts PUBLIC cloche-layers)
+  daemon/files/globs.cc daemon/files/passages.cc daemon/files/pattern.cc daemon/jobs/log.cc)
+target_link_libraries(cloche-guest-parts PUBLIC cloche-guest-names cloche-layers)
 
 # The sanitizers cannot be linked statically.
 if(CLOCHE_SANITIZE)

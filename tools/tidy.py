@@ -68,6 +68,13 @@ def parsing_flags(arguments: Sequence[str]) -> Iterator[str]:
             yield argument
 
 
+def members_of(source: Path) -> list[Path]:
+    """The files of a batch of CMake's, or else the source itself."""
+    if source.parent.name != "Unity":
+        return [source]
+    return [Path(name).resolve() for name in re.findall(r'#include "(.+)"', source.read_text())]
+
+
 def read_units(build: Path) -> Iterator[Unit]:
     for entry in json.loads((build / "compile_commands.json").read_text()):
         compiler, *arguments = shlex.split(entry["command"])
@@ -76,7 +83,8 @@ def read_units(build: Path) -> Iterator[Unit]:
         prelude = (
             Path(arguments[arguments.index("-include") + 1]) if "-include" in arguments else None
         )
-        yield Unit(source, directory, compiler, tuple(parsing_flags(arguments)), prelude)
+        for member in members_of(source):
+            yield Unit(member, directory, compiler, tuple(parsing_flags(arguments)), prelude)
 
 
 def run(unit: Unit, *command: str | Path) -> str:

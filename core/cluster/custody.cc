@@ -229,6 +229,9 @@ Task<std::string> Lifecycle::move_away(EntryPtr entry) {
   if (const std::optional<std::string> tie = tie_of(entry->record)) {
     throw Error(Code::kUnsupported, *tie);
   }
+  const api::BackendInfo backend = co_await placement_->describe(entry->record.shape.backend);
+  require_hibernation(backend);
+
   const bool was_running = !entry->record.hibernation;
   api::Shape shape = entry->record.shape;
   shape.memory_mb = was_running ? shape.memory_mb : 0;

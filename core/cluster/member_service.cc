@@ -9,7 +9,7 @@
 namespace cloche::core {
 namespace {
 
-constexpr auto kRetryDelay = std::chrono::seconds(1);
+constexpr auto kSettlingDelay = std::chrono::seconds(1);
 
 std::string host_name() {
   std::array<char, HOST_NAME_MAX + 1> name{};
@@ -100,7 +100,7 @@ Task<> SandboxService::keep_settling() {
       log(CLOCHE_LOG_DEBUG, "cannot settle with the cluster yet: ", error.what());
       is_unsettled_ = true;
     }
-    co_await sleep_for(kRetryDelay);
+    co_await sleep_for(kSettlingDelay);
   }
 }
 

@@ -20,6 +20,8 @@ class Routing {
   Task<std::optional<std::string>> to_owner(api::Caller caller, std::string id, Errand errand,
                                             Fds& fds);
 
+  void remember(const std::string& id, std::string node);
+
  private:
   struct Sighting {
     std::string node;
@@ -28,7 +30,6 @@ class Routing {
 
   Task<api::Title> locate(const api::Caller& caller, std::string id);
   Task<std::optional<std::string>> without_owner(api::Title title, const Errand& errand);
-  void remember(const std::string& id, std::string node);
 
   Cluster* cluster_;
   Lifecycle* lifecycle_;

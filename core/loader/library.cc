@@ -19,7 +19,7 @@ constexpr const char* kEntryPoint = "cloche_plugin_entry";
 // The size of the descriptor in the first version of the ABI.
 constexpr std::size_t kSmallestDescriptor = offsetof(cloche_plugin, destroy) + sizeof(void*);
 
-[[noreturn]] void refuse(const Path& path, const std::string& complaint) {
+[[noreturn]] void refuse_library(const Path& path, const std::string& complaint) {
   throw Error(Code::kInvalidArgument, concat(path, " ", complaint));
 }
 
@@ -35,7 +35,8 @@ void require_whole(const Path& path) {
       header.e_shoff + std::uintmax_t{header.e_shnum} * header.e_shentsize;
   if (is_elf && header.e_ident[EI_CLASS] == ELFCLASS64 &&
       std::filesystem::file_size(path) < expected) {
-    refuse(path, concat("is truncated: it should have ", expected, " bytes; copy it again"));
+    refuse_library(path,
+                   concat("is truncated: it should have ", expected, " bytes; copy it again"));
   }
 }
 
@@ -56,11 +57,11 @@ const cloche_plugin& find_descriptor(const Path& path) {
       cause.remove_prefix(lead + kLead.size());
       cause = cause.substr(0, cause.rfind("):"));
     }
-    refuse(path, concat("is not a loadable shared object: ", cause));
+    refuse_library(path, concat("is not a loadable shared object: ", cause));
   }
 
   if (!library.has(kEntryPoint)) {
-    refuse(path, concat("has no entry point: it must export ", kEntryPoint));
+    refuse_library(path, concat("has no entry point: it must export ", kEntryPoint));
   }
   return library.get<const cloche_plugin>(kEntryPoint);
 }
@@ -71,15 +72,16 @@ const cloche_plugin& load_library(const Path& path) {
   const cloche_plugin& plugin = find_descriptor(path);
 
   if (plugin.abi_version > CLOCHE_ABI_VERSION) {
-    refuse(path, concat("needs the newer ABI version ", plugin.abi_version,
-                        ", and this Cloche has ", CLOCHE_ABI_VERSION, "; upgrade Cloche"));
+    refuse_library(path, concat("needs the newer ABI version ", plugin.abi_version,
+                                ", and this Cloche has ", CLOCHE_ABI_VERSION, "; upgrade Cloche"));
   }
   if (plugin.size < kSmallestDescriptor || plugin.abi_version == 0 || plugin.name == nullptr ||
       plugin.version == nullptr || plugin.create == nullptr || plugin.call == nullptr ||
       plugin.destroy == nullptr) {
-    refuse(path,
-           "has an incomplete descriptor: it needs size, abi_version, name, version, create, call "
-           "and destroy");
+    refuse_library(
+        path,
+        "has an incomplete descriptor: it needs size, abi_version, name, version, create, call "
+        "and destroy");
   }
   return plugin;
 }

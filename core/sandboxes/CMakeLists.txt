@@ -9,9 +9,3 @@ target_link_libraries(cloche-sandboxes
   PUBLIC cloche-core-config cloche-crypto
   PRIVATE cloche-hosts cloche-validation SQLite::SQLite3)
 cloche_add_schema(cloche-sandboxes record cloche::core)
-
-# These are not hot, and take long to optimise.
-set_source_files_properties(
-  catalogue.cc operator_service.cc selection_service.cc stored_service.cc ../cluster/custody.cc
-  ../cluster/member_service.cc
-  PROPERTIES COMPILE_OPTIONS ${CLOCHE_LESS_OPTIMISATION})

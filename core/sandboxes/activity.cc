@@ -144,7 +144,7 @@ void Activity::record(Deed deed, const std::exception_ptr& failure) {
   const auto taken = std::chrono::round<std::chrono::microseconds>(Clock::now() - deed.start);
   deed.operation.time = rfc3339(now_ms());
   deed.operation.outcome = failure ? name_of(Error::from(failure).code()) : "ok";
-  deed.operation.seconds = std::chrono::duration<double>(taken).count();
+  deed.operation.duration_seconds = std::chrono::duration<double>(taken).count();
   operations_.operations.push_back(std::move(deed.operation));
   flush_soon();
 }

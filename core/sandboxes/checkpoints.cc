@@ -14,7 +14,7 @@ namespace {
 constexpr auto kTidyInterval = std::chrono::minutes(10);
 
 // For one that the cluster's ledger has not let go.
-constexpr auto kExpiryRetryDelay = std::chrono::seconds(5);
+constexpr auto kRemovalRetryDelay = std::chrono::seconds(5);
 
 // How long a checkpoint that is in the store keeps a copy here without being used.
 constexpr auto kCopyLife = std::chrono::hours(1);
@@ -336,7 +336,7 @@ Task<> Checkpoints::expire_at(std::string id, std::int64_t expires_ms) {
   log(CLOCHE_LOG_INFO, "checkpoint ", id, " expired");
   while (true) {
     co_await shielded(quietly(checkpoints_.remove(id)));
-    co_await sleep_for(kExpiryRetryDelay);
+    co_await sleep_for(kRemovalRetryDelay);
   }
 }
 

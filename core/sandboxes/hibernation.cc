@@ -22,14 +22,6 @@ constexpr auto kRetryDelay = std::chrono::seconds(30);
 // So that the call which wakes a sandbox can begin.
 constexpr std::int64_t kLeastLeaseMs = 100;
 
-void require_hibernation(const api::BackendInfo& backend) {
-  if (backend.capabilities.snapshots != api::Contents::kMemory) {
-    throw Error(Code::kUnsupported,
-                concat("the ", backend.name, " backend cannot hibernate, since it cannot save ",
-                       "memory; take a checkpoint of the disk, or use the microvm backend"));
-  }
-}
-
 Task<> until_unused(EntryPtr entry) {
   while (entry->calls > 0) {
     co_await entry->changed.wait();
@@ -65,6 +57,14 @@ Task<bool> attempt(Task<> work, std::string what) {
 }
 
 }  // namespace
+
+void require_hibernation(const api::BackendInfo& backend) {
+  if (backend.capabilities.snapshots != api::Contents::kMemory) {
+    throw Error(Code::kUnsupported,
+                concat("the ", backend.name, " backend cannot hibernate, since it cannot save ",
+                       "memory; take a checkpoint of the disk, or use the microvm backend"));
+  }
+}
 
 IdlePolicy Lifecycle::checked_idle_policy(const api::SandboxSpec& spec,
                                           const api::BackendInfo& backend) const {

@@ -190,6 +190,9 @@ class Lifecycle {
 // What a sandbox takes of the node and of its tenant's quotas, in its present state.
 api::Holdings holdings_of(const Record& record);
 
+// Throws kUnsupported.
+void require_hibernation(const api::BackendInfo& backend);
+
 // Nothing for a ttl of 0.
 std::optional<std::int64_t> expiry_after(double ttl_seconds);
 

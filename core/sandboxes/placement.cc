@@ -11,7 +11,7 @@ namespace {
 constexpr std::string_view kAuto = "auto";
 
 // Describing a backend may mean a download or a boot, and `auto` asks all of them for each create.
-constexpr auto kRetryDelay = std::chrono::minutes(1);
+constexpr auto kFailureLife = std::chrono::minutes(1);
 
 void require_enforceable(const api::SandboxSpec& spec, const api::BackendInfo& backend) {
   for (const std::string& limit : backend.unenforced) {
@@ -110,7 +110,7 @@ Task<api::BackendInfo> Placement::describe(std::string backend) {
     if (error.code() != Code::kCancelled) {
       log(CLOCHE_LOG_WARNING, "the ", backend, " backend cannot be used: ", error.what());
       failures_.insert_or_assign(backend,
-                                 Failure{.error = error, .retry_at = Clock::now() + kRetryDelay});
+                                 Failure{.error = error, .retry_at = Clock::now() + kFailureLife});
     }
     throw;
   }

@@ -119,7 +119,11 @@ Task<api::Sandbox> SandboxService::create(const api::CreateCall& request) {
   const auto& key = request.idempotency_key;
   if (cluster_.is_joined() && !request.caller.hops && request.mounts.empty() &&
       !(key && table_.with_idempotency_key(request.caller.tenant, *key))) {
-    co_return co_await scheduler_.create(request);
+    api::Sandbox sandbox = co_await scheduler_.create(request);
+    if (sandbox.node != cluster_.name()) {
+      routing_.remember(sandbox.id, sandbox.node.value());
+    }
+    co_return sandbox;
   }
   Plan planned = co_await plan(request);
   co_return co_await create_here(request, std::move(planned));

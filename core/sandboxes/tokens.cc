@@ -18,8 +18,9 @@ constexpr std::size_t kTicketMacDigits = 26;
 
 std::string kept_secret(const std::optional<Path>& folder, const char* name) {
   if (folder) {
-    if (const auto kept = try_read_file(*folder / name); kept && !trim(*kept).empty()) {
-      return std::string(trim(*kept));
+    const std::string text = try_read_file(*folder / name).value_or("");
+    if (const std::string_view kept = trim(without_byte_order_mark(text)); !kept.empty()) {
+      return std::string(kept);
     }
   }
 

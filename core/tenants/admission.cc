@@ -118,6 +118,10 @@ Task<Hold> Admission::claim(TenantName tenant, Holdings more, Clock::time_point 
     if (const std::optional<Error> refusal = objection(more)) {
       co_await queue(tenant, more.memory_mb > max_memory_mb() ? Clock::time_point() : deadline,
                      *refusal);
+      if (tenant && tenants_->find(tenant) == nullptr) {
+        throw Error(Code::kUnauthenticated,
+                    concat("this node has no tenant ", quote(*tenant), " now"));
+      }
       continue;
     }
 

@@ -67,7 +67,7 @@ void open_ways_to_host(Guest& guest) {
   }
 }
 
-void enter_root(Guest& guest) {
+void enter_vm_root(Guest& guest) {
   mount_at("/image", "/dev/vda", "erofs", MS_RDONLY);
   mount_at("/disk", "/dev/vdb", "ext4", MS_NOATIME, "noinit_itable");
   guest.layer = mount_overlay("redirect_dir=on");
@@ -142,7 +142,7 @@ Guest boot_vm() {
   ::sysinfo(&memory);
   const auto free_bytes = static_cast<std::int64_t>(memory.freeram * memory.mem_unit);
 
-  enter_root(guest);
+  enter_vm_root(guest);
   mount_kernel_file_systems();
   furnish_root(guest, free_bytes / 2);
   raise_loopback();

@@ -162,7 +162,8 @@ pid_t spawn(const wire::Exec& command, Plan plan) {
   plan.cwd = command.cwd().empty() ? "/" : command.cwd().c_str();
 
   // execvp copies the arguments of a script onto the stack. Only touched pages cost anything.
-  alignas(64) static std::array<char, std::size_t{5} << 20> stack;
+  constexpr std::size_t kStackBytes = std::size_t{5} << 20;
+  alignas(64) static std::array<char, kStackBytes> stack;
 
   // execvp searches the PATH of `environ`, and passes that on.
   char** const own_env = std::exchange(environ, env.data());

@@ -30,7 +30,7 @@ Fd try_dial(int family, const Address& address) {
 }
 
 // A server told to listen on "localhost" may have taken either address.
-Fd dial(std::uint16_t port) {
+Fd dial_port(std::uint16_t port) {
   Fd socket = try_dial(AF_INET, sockaddr_in{.sin_family = AF_INET,
                                             .sin_port = htons(port),
                                             .sin_addr = {.s_addr = htonl(INADDR_LOOPBACK)}});
@@ -129,7 +129,7 @@ class PortRelay {
 }  // namespace
 
 wire::Reply relay_port(const wire::Connect& request, HostStream& stream) {
-  Fd server = dial(static_cast<std::uint16_t>(request.port()));
+  Fd server = dial_port(static_cast<std::uint16_t>(request.port()));
   stream.queue_began();
   return relay_socket(std::move(server), stream);
 }

@@ -52,7 +52,7 @@ void freeze(const Guest& guest, Board& board, bool with_layer) {
   }
 }
 
-wire::Reply transferred() {
+wire::Reply layer_transferred() {
   wire::Reply reply;
   reply.mutable_transferred();
   return reply;
@@ -96,7 +96,7 @@ wire::Reply send_layer(const wire::Layer& layer, HostStream& stream, const Guest
   } else {
     layers::pack_layer(layer.path().empty() ? path_of(guest.layer.get()) : layer.path(), sink);
   }
-  return transferred();
+  return layer_transferred();
 }
 
 wire::Reply receive_layer(const wire::Layer& layer, HostStream& stream, const Guest& guest) {
@@ -107,7 +107,7 @@ wire::Reply receive_layer(const wire::Layer& layer, HostStream& stream, const Gu
     layers::unpack_layer(source, layer.path());
     check(::syncfs(open_file(layer.path(), O_RDONLY).get()), "save ", layer.path());
   }
-  return transferred();
+  return layer_transferred();
 }
 
 }  // namespace cloche::guest

@@ -34,7 +34,7 @@ std::optional<std::string> variable(const char* name) {
   if (value == nullptr || *value == '\0') {
     return std::nullopt;
   }
-  return value;
+  return std::string(trim(without_byte_order_mark(value)));
 }
 
 Path default_data_dir() {

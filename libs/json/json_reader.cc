@@ -16,6 +16,9 @@ namespace {
 
 namespace json = boost::json;
 
+// What a person sent may be wrapped in a few more levels on its way between plugins.
+constexpr int kMaxWrappedDepth = 2 * kMaxJsonDepth;
+
 // Beyond this, a double no longer holds every whole number.
 constexpr double kMaxWhole = 9007199254740992.0;
 
@@ -86,6 +89,10 @@ void write(JsonWriter& out, const json::value& value) {
 }  // namespace
 
 std::string strict_json(std::string_view text) {
+  if (text.find('\0') != std::string_view::npos) {
+    throw Error(Code::kInvalidArgument, "the file has NUL bytes, as UTF-16 does; save it as UTF-8");
+  }
+
   json::parse_options options;
   options.allow_comments = options.allow_trailing_commas = true;
   json::stream_parser parser({}, options);
@@ -100,8 +107,7 @@ void JsonValue::parse(std::string_view text, UnknownKeys unknown_keys, const Vis
   Scratch for_parser;  // NOLINT(*-member-init)
   json::monotonic_resource memory(for_values.data(), for_values.size());
   json::parse_options options;
-  // What a person sent may be wrapped in a few more levels on its way between plugins.
-  options.max_depth = unknown_keys == UnknownKeys::kRefuse ? kMaxJsonDepth : 2 * kMaxJsonDepth;
+  options.max_depth = unknown_keys == UnknownKeys::kRefuse ? kMaxJsonDepth : kMaxWrappedDepth;
   json::stream_parser parser({}, options, for_parser.data(), for_parser.size());
   parser.reset(&memory);
   visit(JsonValue(parse_with(parser, text), unknown_keys));

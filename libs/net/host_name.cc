@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t kMaxName = 253;
 constexpr std::size_t kMaxLabel = 63;
 
-[[noreturn]] void refuse(std::string_view text) {
+[[noreturn]] void refuse_host(std::string_view text) {
   throw Error(Code::kInvalidArgument, concat(quote(text), " is not a host's name or address"));
 }
 
@@ -24,7 +24,7 @@ std::string normal_v6(std::string_view text) {
   std::optional<Address> address =
       Address::parse(bracketed ? text.substr(1, text.size() - 2) : text);
   if (!address || !address->is_v6) {
-    refuse(text);
+    refuse_host(text);
   }
 
   const std::string usual = address->text();
@@ -43,7 +43,7 @@ std::string to_ascii(std::string_view text) {
   if (name.find('\0') != std::string::npos ||
       ::idn2_to_ascii_8z(name.c_str(), &encoded, IDN2_NFC_INPUT | IDN2_NONTRANSITIONAL) !=
           IDN2_OK) {
-    refuse(text);
+    refuse_host(text);
   }
   return std::unique_ptr<char, void (*)(void*)>(encoded, ::idn2_free).get();
 }
@@ -69,7 +69,7 @@ std::string normal_host(std::string_view text) {
     name.pop_back();
   }
   if (!is_name(name)) {
-    refuse(text);
+    refuse_host(text);
   }
 
   if (sockaddr_in address{.sin_family = AF_INET};
@@ -77,7 +77,7 @@ std::string normal_host(std::string_view text) {
     return Address::of(reinterpret_cast<const sockaddr*>(&address)).value_or(Address()).text();
   }
   if (parse_integer(split(name, ".").back())) {
-    refuse(text);
+    refuse_host(text);
   }
   return name;
 }

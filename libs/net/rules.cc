@@ -11,6 +11,7 @@ namespace cloche::net {
 namespace {
 
 constexpr std::size_t kMaxItems = 64;
+constexpr std::size_t kMaxMethodBytes = 64;
 constexpr std::size_t kMaxPattern = 1024;
 
 [[noreturn]] void refuse(const api::EgressRule& rule, std::string_view why) {
@@ -110,14 +111,19 @@ api::EgressRule normal_rule(api::EgressRule rule) {
   }
   for (std::string& method : rule.methods) {
     method = upper_case(method);
-    if (method.empty() || method.size() > kMaxItems ||
+    if (method.size() > kMaxMethodBytes) {
+      refuse(rule, concat("has a method of over ", kMaxMethodBytes, " bytes"));
+    }
+    if (method.empty() ||
         method.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ-") != std::string::npos) {
       refuse(rule, concat("has ", quote(method), " for a method; leave the list out to allow any"));
     }
   }
   for (std::string& path : rule.paths) {
-    if (!path.starts_with('/') || path.size() > kMaxPattern ||
-        path.find_first_of("?#") != std::string::npos) {
+    if (path.size() > kMaxPattern) {
+      refuse(rule, concat("has a path of over ", kMaxPattern, " bytes"));
+    }
+    if (!path.starts_with('/') || path.find_first_of("?#") != std::string::npos) {
       refuse(rule,
              concat("has the path ", quote(path), ", which must be like /v1/*, with no query"));
     }

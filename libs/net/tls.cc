@@ -70,12 +70,13 @@ Task<TlsSession> ClientTrust::session_for(std::string host) {
 std::string certificates_in(std::string_view pem) {
   std::string certificates;
   bool inside = false;
-  for (const std::string_view line : split(pem, "\r\n")) {
+  for (const std::string_view untrimmed : split(pem, "\r\n")) {
+    const std::string_view line = trim(untrimmed);
     if (line.ends_with("-----BEGIN CERTIFICATE-----")) {
       certificates += "-----BEGIN CERTIFICATE-----\n";
       inside = true;
     } else if (inside) {
-      certificates.append(trim(line)).append("\n");
+      certificates.append(line).append("\n");
       inside = !line.starts_with("-----");
     }
   }

@@ -98,6 +98,9 @@ Member Bundle::open(const std::string& name) const {
     }
     inside = place.link;
   }
+  if (has(inside)) {
+    refuse("the image's file ", quote(name), " is behind more than ", kMaxLinks, " links");
+  }
   refuse("the image lacks its file ", printable(name));
 }
 

@@ -140,6 +140,9 @@ class Search {
       const std::string hex = require_hex(for_this_platform(manifest.manifests).digest);
       manifest = parse<Manifest>(read(kBlobs + hex, hex), "manifest");
     }
+    if (!manifest.manifests.empty()) {
+      refuse("the image's indexes nest more than ", kMaxIndexDepth, " deep");
+    }
 
     // A bare tag, such as `latest`, would be no name for it.
     Image image = from_manifest(manifest, kBlobs);

@@ -53,6 +53,7 @@ Manifest Seals::verify(const Path& folder) {
             " backend, not by ", kind_);
 
     for (const auto& [name, file] : manifest.files) {
+      require(name.find('/') == std::string::npos, "it names the foreign file ", quote(name));
       const std::uintmax_t size = fs::file_size(folder / name);
       require(std::cmp_equal(size, file.size), "its file ", quote(name),
               " is truncated or damaged: it has ", size, " bytes, not ", file.size);

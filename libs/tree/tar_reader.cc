@@ -12,7 +12,7 @@
 namespace cloche::tree {
 namespace {
 
-[[noreturn]] void refuse(std::string_view why) {
+[[noreturn]] void refuse_archive(std::string_view why) {
   throw Error(Code::kInvalidArgument, concat("cannot read the tar archive: ", why));
 }
 
@@ -36,7 +36,7 @@ class Unpacker {
     // libarchive takes a stream that stops between two entries for a whole one.
     if (::archive_filter_bytes(archive_.get(), 0) <=
         ::archive_read_header_position(archive_.get())) {
-      refuse("it stops before its end mark, so it was cut short");
+      refuse_archive("it stops before its end mark, so it was cut short");
     }
     while (!ended_) {
       next_piece();
@@ -75,7 +75,7 @@ class Unpacker {
     }
     if (result < 0 && result != ARCHIVE_WARN) {
       const char* cause = ::archive_error_string(archive_.get());
-      refuse(cause == nullptr ? "it is damaged" : printable(cause));
+      refuse_archive(cause == nullptr ? "it is damaged" : printable(cause));
     }
     return result;
   }
@@ -85,7 +85,7 @@ class Unpacker {
     const char* link_target = ::archive_entry_symlink(entry);
     const mode_t type = ::archive_entry_filetype(entry);
     if (name == nullptr || (type == AE_IFLNK && (link_target == nullptr || *link_target == 0))) {
-      refuse("an entry has no name, or a link no target");
+      refuse_archive("an entry has no name, or a link no target");
     }
 
     const Attributes attributes{.mode = ::archive_entry_perm(entry) & allowed_bits_,
@@ -102,7 +102,7 @@ class Unpacker {
     } else if (type == AE_IFIFO) {
       draft_.add_pipe(name, attributes);
     } else {
-      refuse(concat("its entry ", quote(name), " is a device"));
+      refuse_archive(concat("its entry ", quote(name), " is a device"));
     }
     size_.entries += static_cast<int>(Path(name).lexically_normal() != ".");
   }

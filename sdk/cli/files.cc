@@ -46,7 +46,7 @@ struct Read {
   api::FileRange file;
 };
 
-struct Write {
+struct WriteFile {
   void declare(Syntax& syntax) {
     syntax.sandbox(id);
     syntax.argument("PATH", &file.path, "The file");
@@ -79,7 +79,7 @@ struct Stat : Query<routes::kStat> {
   }
 };
 
-struct List : Query<routes::kListFiles> {
+struct ListFiles : Query<routes::kListFiles> {
   void declare(Syntax& syntax) {
     begin(syntax);
     syntax.optional_argument("PATH", &arguments.path, "The folder");
@@ -133,7 +133,7 @@ struct Move : Query<routes::kMove> {
   }
 };
 
-struct Remove {
+struct RemoveFile {
   void declare(Syntax& syntax) {
     syntax.sandbox(id);
     syntax.argument("PATH", &paths, "The files");
@@ -184,12 +184,12 @@ struct Watch : Query<routes::kWatch> {
 void add_file_commands(Syntax& root) {
   Syntax file = root.group("file", "Read, write, list, move and remove a sandbox's files");
   file.add<Read>("read", "Print a file");
-  file.add<Write>("write", "Replace a file with stdin, at one stroke");
+  file.add<WriteFile>("write", "Replace a file with stdin, at one stroke");
   file.add<Stat>("stat", "Describe a file");
-  file.add<List>("ls", "List a folder");
+  file.add<ListFiles>("ls", "List a folder");
   file.add<MakeFolder>("mkdir", "Make a folder and its parents");
   file.add<Move>("mv", "Move a file or folder");
-  file.add<Remove>("rm", "Remove files");
+  file.add<RemoveFile>("rm", "Remove files");
 
   root.add<Watch>("watch", "Print changes to a sandbox's files as they happen");
 }

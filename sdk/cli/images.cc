@@ -145,7 +145,7 @@ struct Import {
   bool json = false;
 };
 
-struct Commit {
+struct CommitImage {
   void declare(Syntax& syntax) {
     syntax.sandbox(id);
     syntax.option("--name", &spec.name, "NAME", "Required. An image of this name is replaced");
@@ -179,7 +179,7 @@ struct Reporting {
   bool json = false;
 };
 
-struct List : Reporting {
+struct ListImages : Reporting {
   [[nodiscard]] int run() const {
     const std::vector<api::ImageInfo> all = ImageNode(config)->images();
     Table rows{{"NAME", "ORIGIN", "DIGEST", "SIZE", "CREATED"}};
@@ -195,7 +195,7 @@ struct List : Reporting {
   }
 };
 
-struct Remove {
+struct RemoveImages {
   void declare(Syntax& syntax) {
     syntax.argument("NAME", &names, "Names, or the digests of images that have none");
     config.declare(syntax);
@@ -239,9 +239,9 @@ void add_image_commands(Syntax& root) {
   Syntax image = root.group("image", "Bring in, build and remove root file systems");
   image.add<Import>("import", "Take an OCI or Docker image, and print its name");
   add_image_build_command(image);
-  image.add<Commit>("commit", "Make an image of a sandbox's files");
-  image.add<List>("ls", "List images");
-  image.add<Remove>("rm", "Remove names, and the images that then have none");
+  image.add<CommitImage>("commit", "Make an image of a sandbox's files");
+  image.add<ListImages>("ls", "List images");
+  image.add<RemoveImages>("rm", "Remove names, and the images that then have none");
   image.add<Prune>("prune", "Remove the images that have no name and are not in use");
 }
 

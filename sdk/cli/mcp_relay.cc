@@ -20,11 +20,11 @@ namespace {
 using api::mcp_stream::kErrandMark;
 
 // Stdin is not read while this much waits to be sent.
-constexpr std::size_t kMaxUnsent = std::size_t{1} << 20;
+constexpr std::size_t kMaxUnrelayed = std::size_t{1} << 20;
 
-class Relay {
+class McpRelay {
  public:
-  Relay(Upgraded stream, const Errands& errands)
+  McpRelay(Upgraded stream, const Errands& errands)
       : socket_(std::move(stream.socket)), errands_(&errands), received_(std::move(stream.early)) {}
 
   void run() {
@@ -37,7 +37,8 @@ class Relay {
       std::array<pollfd, 3> events{{
           {.fd = socket_.get(),
            .events = static_cast<short>(POLLIN | (unsent_.empty() ? 0 : POLLOUT))},
-          {.fd = input_open_ && unsent_.size() < kMaxUnsent ? STDIN_FILENO : -1, .events = POLLIN},
+          {.fd = input_open_ && unsent_.size() < kMaxUnrelayed ? STDIN_FILENO : -1,
+           .events = POLLIN},
           {.fd = bell_.get(), .events = POLLIN},
       }};
       ::poll(events.data(), events.size(), -1);
@@ -163,7 +164,7 @@ class Relay {
 
 void relay_mcp(Upgraded stream, const Errands& errands) {
   std::signal(SIGPIPE, SIG_IGN);
-  Relay(std::move(stream), errands).run();
+  McpRelay(std::move(stream), errands).run();
 }
 
 }  // namespace cloche::cli

@@ -40,7 +40,7 @@ struct Create {
   bool json = false;
 };
 
-struct List {
+struct ListSandboxes {
   void declare(Syntax& syntax) {
     syntax.option("--label", &labels, "NAME=VALUE", "Only those with this label");
     syntax.json(json);
@@ -74,7 +74,7 @@ struct List {
   bool json = false;
 };
 
-struct Remove {
+struct RemoveSandboxes {
   void declare(Syntax& syntax) {
     syntax.optional_argument("ID", &ids, "The sandboxes");
     syntax.option("--label", &labels, "NAME=VALUE", "All with this label");
@@ -117,8 +117,8 @@ struct Usage : Query<routes::kUsage> {
 
 void add_sandbox_commands(Syntax& root) {
   root.add<Create>("create", "Create a sandbox on the node, and print its id");
-  root.add<List>("ls", "List sandboxes");
-  root.add<Remove>("rm", "Delete sandboxes");
+  root.add<ListSandboxes>("ls", "List sandboxes");
+  root.add<RemoveSandboxes>("rm", "Delete sandboxes");
   root.add<Usage>("usage", "Show the CPU time, memory and disk that a sandbox uses");
 }
 

@@ -6,7 +6,7 @@
 namespace cloche::cli {
 namespace {
 
-struct Start {
+struct OpenSession {
   void declare(Syntax& syntax) {
     syntax.sandbox(id);
     syntax.json(json);
@@ -25,7 +25,7 @@ struct Start {
   ProgramFlags program;
 };
 
-struct Exec : Query<routes::kExecInSession> {
+struct ExecInSession : Query<routes::kExecInSession> {
   void declare(Syntax& syntax) {
     begin(syntax);
     syntax.argument("SESSION", &arguments.process_id, "The session's id");
@@ -57,17 +57,17 @@ struct Exec : Query<routes::kExecInSession> {
   WorkloadFlags workload;
 };
 
-struct List : ListProcesses {
-  List() { arguments.kind = api::ProcessKind::kSession; }
+struct ListSessions : ListProcesses {
+  ListSessions() { arguments.kind = api::ProcessKind::kSession; }
 };
 
 }  // namespace
 
 void add_session_commands(Syntax& root) {
   Syntax session = root.group("session", "Keep a shell's folder and variables between commands");
-  session.add<Start>("start", "Start one, and print its id");
-  session.add<Exec>("exec", "Run a line in it");
-  session.add<List>("ls", "List sessions");
+  session.add<OpenSession>("open", "Open one, and print its id");
+  session.add<ExecInSession>("exec", "Run a line in it");
+  session.add<ListSessions>("ls", "List sessions");
   session.add<RemoveProcesses>("rm", "End sessions, and all that they started");
 }
 

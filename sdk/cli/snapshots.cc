@@ -177,7 +177,7 @@ struct ListCheckpoints {
 };
 
 template <auto kList>
-struct List {
+struct ListStored {
   void declare(Syntax& syntax) { syntax.json(json); }
 
   [[nodiscard]] int run() const {
@@ -189,7 +189,7 @@ struct List {
 };
 
 template <auto kRemove>
-struct Remove {
+struct RemoveStored {
   void declare(Syntax& syntax) { syntax.argument("NAME", &names, "Those to delete"); }
 
   [[nodiscard]] int run() const {
@@ -209,19 +209,20 @@ void add_snapshot_commands(Syntax& root) {
   Syntax checkpoint = root.group("checkpoint", "Save a sandbox as it is, to branch from later");
   checkpoint.add<CreateCheckpoint>("create", "Take one, and print its id");
   checkpoint.add<ListCheckpoints>("ls", "List checkpoints");
-  checkpoint.add<Remove<&Client::remove_checkpoint>>("rm", "Delete checkpoints, by id or name");
+  checkpoint.add<RemoveStored<&Client::remove_checkpoint>>("rm",
+                                                           "Delete checkpoints, by id or name");
   checkpoint.defaults_to("create");
 
   Syntax templates = root.group("template", "Promote a sandbox to a name that others start from");
   templates.add<CreateTemplate>("create", "Make or replace one");
-  templates.add<List<&Client::templates>>("ls", "List templates");
-  templates.add<Remove<&Client::remove_template>>("rm", "Delete templates");
+  templates.add<ListStored<&Client::templates>>("ls", "List templates");
+  templates.add<RemoveStored<&Client::remove_template>>("rm", "Delete templates");
   templates.defaults_to("create");
 
   Syntax volume = root.group("volume", "Keep files in a named disk that outlives sandboxes");
   volume.add<CreateVolume>("create", "Make an empty one");
-  volume.add<List<&Client::volumes>>("ls", "List volumes");
-  volume.add<Remove<&Client::remove_volume>>("rm", "Delete volumes, with all their files");
+  volume.add<ListStored<&Client::volumes>>("ls", "List volumes");
+  volume.add<RemoveStored<&Client::remove_volume>>("rm", "Delete volumes, with all their files");
 }
 
 }  // namespace cloche::cli

@@ -8,7 +8,7 @@
 namespace cloche::cli {
 namespace {
 
-void show(const api::Content& content) {
+void show_content(const api::Content& content) {
   if (content.type != api::ContentType::kText) {
     complain(concat("the result holds ", content.uri.value_or(content.mime_type.value_or("more")),
                     ", which --json shows"));
@@ -36,7 +36,7 @@ struct Call {
     if (json) {
       print_line(encode(result));
     } else {
-      std::ranges::for_each(result.content, show);
+      std::ranges::for_each(result.content, show_content);
     }
     return result.is_error ? kExitFailed : 0;
   }

@@ -27,7 +27,8 @@ std::string local_token(const std::string& url) {
     throw Error(Code::kUnauthenticated,
                 concat("set CLOCHE_TOKEN to the token of the node at ", url));
   }
-  return try_read_file(default_data_dir() / kTokenFile).value_or("");
+  const std::string kept = try_read_file(default_data_dir() / kTokenFile).value_or("");
+  return std::string(trim(without_byte_order_mark(kept)));
 }
 
 }  // namespace
@@ -36,8 +37,8 @@ NodeAddress NodeAddress::discover() {
   const std::optional<std::string> url = variable("CLOCHE_URL");
   const std::optional<std::string> token = variable("CLOCHE_TOKEN");
 
-  NodeAddress address{.url = url ? std::string(trim(*url)) : announced_url()};
-  address.token = trim(token ? *token : local_token(address.url));
+  NodeAddress address{.url = url ? *url : announced_url()};
+  address.token = token ? *token : local_token(address.url);
   address.ca_file = variable("CLOCHE_CA_FILE").value_or("");
   return address;
 }

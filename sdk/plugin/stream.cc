@@ -120,14 +120,20 @@ Task<> LineReader::fill() {
       piece.remove_prefix(too_long_ ? piece.size() : end + 1);
     }
 
+    const std::size_t first_end = std::min(piece.find('\n'), piece.size());
+    const bool is_over = partial_.size() + first_end > kMaxLineBytes;
+    if (is_over) {
+      partial_ = std::string();
+      too_long_ = first_end == piece.size();
+      piece.remove_prefix(too_long_ ? first_end : first_end + 1);
+    }
+
     if (const std::size_t end = piece.rfind('\n') + 1; end != 0) {
       whole_ = std::exchange(partial_, "").append(piece.substr(0, end));
       piece.remove_prefix(end);
     }
     partial_ += piece;
-    if (partial_.size() > kMaxLineBytes) {
-      partial_ = std::string();
-      too_long_ = true;
+    if (is_over) {
       throw Error(Code::kTooLarge, concat("a line is over the limit of ", kMaxLineBytes, " bytes"));
     }
   }

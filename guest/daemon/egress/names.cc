@@ -15,6 +15,7 @@ using namespace std::string_view_literals;
 
 // RFC 1035, section 4.1.
 constexpr std::size_t kHeaderSize = 12;
+constexpr std::size_t kMaxQueryBytes = 512;
 constexpr std::size_t kMaxLabel = 63;
 constexpr std::size_t kMaxName = 253;
 constexpr auto kAddressInInternet = "\0\1\0\1"sv;
@@ -95,7 +96,7 @@ std::optional<std::string> answer_query(std::string_view query, Names& names) {
 }
 
 void serve_query(int socket, Names& names) {
-  std::array<char, 512> query{};
+  std::array<char, kMaxQueryBytes> query{};
   sockaddr_in client{};
   socklen_t size = sizeof client;
   auto* const address = reinterpret_cast<sockaddr*>(&client);

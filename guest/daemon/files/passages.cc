@@ -19,12 +19,12 @@ std::optional<Passage> Passages::next() {
     if (binary_ || (ended_ && searched == 0)) {
       return std::nullopt;
     }
-    if (line_break != std::string::npos || ended_) {
-      break;
-    }
-    if (searched > kMaxPassageBytes) {
+    if (std::min(line_break, buffer_.size()) - begin_ > kMaxPassageBytes) {
       throw Error(Code::kTooLarge, concat(whole ? "it has" : "it has a line of", " over ",
                                           kMaxPassageBytes, " bytes"));
+    }
+    if (line_break != std::string::npos || ended_) {
+      break;
     }
   }
 

@@ -86,7 +86,7 @@ class Inmates {
   }
 
   void read_output() {
-    static std::array<char, std::size_t{64} << 10> buffer;  // Pages that go unused cost nothing.
+    static std::array<char, kChunkSize> buffer;  // Pages that go unused cost nothing.
     const ssize_t size = ::read(output_.get(), buffer.data(), buffer.size());
     if (size > 0) {
       append_to_tail(tail_, {buffer.data(), static_cast<std::size_t>(size)}, kOutputTail);

@@ -6,7 +6,8 @@ add_executable(cloche-container keeper/engine_call.cc keeper/main.cc keeper/rela
 target_link_libraries(cloche-container PRIVATE cloche-container-order cloche-http cloche-keeping)
 
 add_executable(cloche-export export_main.cc)
-target_link_libraries(cloche-export PRIVATE cloche-api cloche-layers LibArchive::LibArchive)
+target_link_libraries(cloche-export PRIVATE
+  cloche-api cloche-layers LibArchive::LibArchive protobuf::libprotobuf-lite)
 
 cloche_add_plugin(container
   SOURCES abilities.cc container.cc engine_images.cc mounts.cc

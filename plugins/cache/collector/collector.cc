@@ -48,7 +48,7 @@ class Collector : public Plugin {
   }
 
   Task<> collect_once() {
-    Budget budget{.max_bytes = config_.max_mb << 20,
+    Budget budget{.max_bytes = config_.cache_mb << 20,
                   .max_unused = config_.max_unused_days * std::chrono::days(1),
                   .grace = seconds(std::min(kMaxGraceSeconds, config_.interval_seconds))};
     const api::ImageDigests named = co_await call(api::images::kNamed, kNothing);

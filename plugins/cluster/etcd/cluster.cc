@@ -52,6 +52,8 @@ std::string read_secret(const Config& config, const Path& config_dir) {
           quote(config.secret_file.value_or(config.secret_env.value_or(""))),
           " must hold a secret of at least ", kLeastSecretBytes,
           " characters, such as `openssl rand -hex 32` prints");
+  require(secret.find('\0') == std::string_view::npos,
+          "its secret has NUL bytes, as UTF-16 does; save it as UTF-8");
   return std::string(secret);
 }
 
@@ -133,6 +135,11 @@ class ClusterEtcd : public Plugin {
     const std::optional<std::string> address = seat().membership.address_of(call.node);
     if (!address) {
       co_return api::Relay{.trouble = "its address is not known", .sent = false};
+    }
+
+    // A link to a host that has vanished looks sound, and would leave the call's fate unknown.
+    if (!seat().membership.has_member(call.node)) {
+      seat().peers.hang_up(*address);
     }
     co_return co_await seat().peers.forward(*address, std::move(call), fds);
   }

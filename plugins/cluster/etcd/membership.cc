@@ -61,6 +61,10 @@ void Membership::require_connected() const {
   }
 }
 
+bool Membership::has_member(const std::string& node) const {
+  return members_.contains(concat(kMembers, node));
+}
+
 std::optional<std::string> Membership::address_of(const std::string& node) const {
   const auto found = addresses_.find(node);
   return found == addresses_.end() ? std::nullopt : std::optional(found->second);

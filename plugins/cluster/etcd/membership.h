@@ -33,6 +33,8 @@ class Membership {
   // Throws kNoCapacity.
   void require_connected() const;
 
+  [[nodiscard]] bool has_member(const std::string& node) const;
+
   // Of a member, or of one that was.
   [[nodiscard]] std::optional<std::string> address_of(const std::string& node) const;
 

@@ -19,7 +19,7 @@ constexpr std::string_view kIdentity = "cloche-link-1";
 constexpr auto kConnectLimit = 2s;
 constexpr auto kBeatInterval = 1s;
 constexpr auto kSilenceLimit = 10s;
-constexpr std::size_t kMaxIdle = 16;  // For each node.
+constexpr std::size_t kMaxIdleLinks = 16;  // For each node.
 constexpr std::size_t kMaxStrangers = 1024;
 
 unsigned give_key(SSL* session, unsigned char* key, unsigned room) {
@@ -109,9 +109,6 @@ Peers::Peers(std::string key, TaskGroup& tasks)
   ::SSL_CTX_set_psk_client_callback(context_.get(), key_for_client);
   ::SSL_CTX_set_psk_server_callback(context_.get(), key_for_server);
   ::SSL_CTX_set_num_tickets(context_.get(), 0);
-
-  // No authority is trusted, so no certificate can stand in for the key.
-  ::SSL_CTX_set_verify(context_.get(), SSL_VERIFY_PEER, nullptr);
 }
 
 Task<> Peers::accept_from(Fd listener) {
@@ -165,7 +162,8 @@ Task<api::Relay> Peers::forward(std::string address, api::Relayed call, Fds& fds
     co_return relay;
   }
 
-  if (std::vector<LinkPtr>& idle = idle_[address]; link->is_sound() && idle.size() < kMaxIdle) {
+  if (std::vector<LinkPtr>& idle = idle_[address];
+      link->is_sound() && idle.size() < kMaxIdleLinks) {
     idle.push_back(std::move(link));
   }
   if (last.kind != Kind::kReply) {
@@ -197,6 +195,11 @@ net::TlsSession Peers::session(void (*set_role)(SSL*)) const {
   net::TlsSession made(::SSL_new(context_.get()));
   net::expect(made != nullptr, "set up TLS");
   set_role(made.get());
+
+  // No authority is trusted, so no certificate can stand in for the key. Only a client asks.
+  if (::SSL_is_server(made.get()) == 0) {
+    ::SSL_set_verify(made.get(), SSL_VERIFY_PEER, nullptr);
+  }
   return made;
 }
 

@@ -20,6 +20,9 @@ class Peers {
   // As `forward` of cluster/1.
   Task<api::Relay> forward(std::string address, api::Relayed call, Fds& fds);
 
+  // The next call to that address dials afresh.
+  void hang_up(const std::string& address) { idle_.erase(address); }
+
  private:
   using LinkPtr = std::unique_ptr<Link>;
 

@@ -9,7 +9,7 @@ namespace cloche::egress {
 namespace {
 
 constexpr unsigned kFinal = 0x80;
-constexpr unsigned kReserved = 0x70;
+constexpr unsigned kReservedBits = 0x70;
 constexpr unsigned kControl = 0x08;
 constexpr unsigned kOpcode = 0x0F;
 constexpr unsigned kMasked = 0x80;
@@ -68,7 +68,8 @@ bool WebSocketRedactor::take_header(std::string_view& input, std::string& output
   const auto first = static_cast<unsigned char>(input[0]);
   const auto mark = static_cast<unsigned char>(input[1]);
   const bool is_control = (first & kControl) != 0;
-  if ((first & kReserved) != 0 || (mark & kMasked) != 0 || (is_control && mark >= kTwoByteLength)) {
+  if ((first & kReservedBits) != 0 || (mark & kMasked) != 0 ||
+      (is_control && mark >= kTwoByteLength)) {
     throw Error(Code::kInternal, "the origin sent a WebSocket frame that cannot be checked");
   }
 

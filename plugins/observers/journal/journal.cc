@@ -12,7 +12,7 @@ namespace cloche::journals {
 namespace {
 
 Journal open_journal(const api::Setup& setup, const Config& config, const char* name) {
-  return {Path(setup.config_dir) / config.folder.value_or(setup.data_dir) / name, config.max_bytes,
+  return {Path(setup.config_dir) / config.path.value_or(setup.data_dir) / name, config.max_bytes,
           config.keep};
 }
 
@@ -36,7 +36,7 @@ class Journals : public Plugin {
                            .sandbox_id = sandbox.id,
                            .tenant = sandbox.tenant,
                            .ended_by = event.type,
-                           .seconds = *event.ran_seconds,
+                           .ran_seconds = *event.ran_seconds,
                            .backend = sandbox.backend,
                            .cpus = sandbox.cpus,
                            .memory_mb = sandbox.memory_mb,

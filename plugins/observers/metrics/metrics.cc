@@ -137,7 +137,7 @@ class Metrics : public Plugin {
                           &durations_->Add({{"operation", one.operation}}, kBuckets)};
       }
       series->second.first->Increment();
-      series->second.second->Observe(one.seconds);
+      series->second.second->Observe(one.duration_seconds);
     }
     co_return;
   }

@@ -107,8 +107,11 @@ class VaultSecrets : public Plugin {
     }
 
     std::string body;
-    while (!stream.message_ended() && body.size() < kMaxReplyBytes) {
+    while (!stream.message_ended()) {
       body += co_await stream.read_body();
+      if (body.size() > kMaxReplyBytes) {
+        throw Error(Code::kTooLarge, concat("its answer is over ", kMaxReplyBytes, " bytes"));
+      }
     }
     co_return body;
   }
@@ -122,7 +125,7 @@ class VaultSecrets : public Plugin {
     }
 
     http::Fields fields{{"Host", server_.endpoint.text()},
-                        {"X-Vault-Token", std::string(trim(*token))},
+                        {"X-Vault-Token", std::string(trim(without_byte_order_mark(*token)))},
                         {"Connection", "close"}};
     if (config_.vault_namespace) {
       fields.emplace_back("X-Vault-Namespace", *config_.vault_namespace);
@@ -136,15 +139,15 @@ class VaultSecrets : public Plugin {
     return http::format_head(concat("GET ", target, " HTTP/1.1"), fields);
   }
 
-  [[nodiscard]] std::optional<Path> extra_ca() const {
-    return config_.extra_ca ? folder_ / *config_.extra_ca
-                            : std::optional<Path>(variable("VAULT_CACERT"));
+  [[nodiscard]] std::optional<Path> ca_file() const {
+    return config_.ca_file ? folder_ / *config_.ca_file
+                           : std::optional<Path>(variable("VAULT_CACERT"));
   }
 
   Config config_;
   Path folder_;
   net::Url server_;
-  net::ClientTrust trust_{extra_ca()};
+  net::ClientTrust trust_{ca_file()};
   std::map<std::string, Cached> cache_;
   SharedWork reads_{tasks()};
 };

@@ -13,6 +13,8 @@ constexpr Duration kFirstDelay = std::chrono::milliseconds(200);
 constexpr Duration kLongestDelay = std::chrono::seconds(20);
 constexpr std::size_t kMaxDocumentBytes = std::size_t{8} << 20;
 
+constexpr const char* kHostAuthorities = "/etc/ssl/certs";
+
 struct Download {
   std::string bytes;
   std::size_t limit;
@@ -44,7 +46,7 @@ std::string required_variable(const std::string& name) {
   if (!value) {
     throw Error(Code::kInvalidArgument, concat("the variable ", quote(name), " is not set"));
   }
-  return std::string(trim(*value));
+  return *value;
 }
 
 // The end of a multipart upload can fail after its status has said that all is well.
@@ -146,6 +148,7 @@ Response Bucket::perform(void* curl, const Request& request, const std::stop_tok
   }
   if (!ca_file_.empty()) {
     set(CURLOPT_CAINFO, ca_file_.c_str());
+    set(CURLOPT_CAPATH, kHostAuthorities);
   }
   set(CURLOPT_URL, url.c_str());
   set(CURLOPT_CUSTOMREQUEST, request.verb);

@@ -9,7 +9,7 @@ namespace cloche::python {
 namespace {
 
 constexpr const char* kOwnUv = "/opt/cloche/uv";
-constexpr std::size_t kComplaintBytes = 3000;
+constexpr std::size_t kInstallerOutputBytes = 3000;
 
 // uv wraps its lines, and draws a margin beside them.
 bool mentions(std::string_view complaint, std::string_view phrase) {
@@ -63,7 +63,7 @@ Task<std::optional<std::string>> Builder::ask(std::vector<std::string> argv) con
 Task<> Builder::uv(std::vector<std::string> arguments, std::string purpose) const {
   arguments.insert(arguments.begin(), uv_program());
   const api::Command command = command_for(std::move(arguments));
-  tools::Output output(*run_, kComplaintBytes);
+  tools::Output output(*run_, kInstallerOutputBytes);
   const api::CommandResult result = co_await box_.exec(command, output);
   if (result.exit_code == 0) {
     co_return;

@@ -43,7 +43,7 @@ bool starts_block(std::string_view line) {
 
 bool nearly_starts_script(std::string_view line) {
   return line != kScriptStart && line.find("///") != std::string_view::npos &&
-         split(line, "# \t/") == Lines{"script"};
+         split(lower_case(std::string(line)), "# \t/") == Lines{"script"};
 }
 
 Block block_between(const Lines& lines, std::size_t start, std::size_t end) {

@@ -11,6 +11,7 @@
 namespace cloche::python {
 namespace {
 
+constexpr std::int64_t kMaxOutputEntries = 4000;
 constexpr std::size_t kMaxFiles = 1000;
 constexpr std::size_t kMaxReturnedFiles = 32;
 constexpr std::int64_t kMaxReturnedBytes = std::int64_t{6} << 20;
@@ -111,7 +112,7 @@ std::string describe(const std::vector<OutputFile>& files) {
 }  // namespace
 
 Task<api::Listing> OutputFiles::list(const tools::Box& box, const api::ToolContext& context) {
-  const api::ListQuery query{.path = context.output_folder, .depth = 0, .limit = 4 * kMaxFiles};
+  const api::ListQuery query{.path = context.output_folder, .depth = 0, .limit = kMaxOutputEntries};
   try {
     co_return co_await box.operate(api::files::kList, query);
   } catch (const Error& error) {
@@ -147,7 +148,13 @@ Task<OutputFiles> OutputFiles::since(const tools::Box& box, const api::ToolConte
           {.name = Path(entry.path).lexically_relative(context.output_folder), .size = entry.size});
     }
   }
-  co_return co_await collect(box, context, std::move(found));
+
+  OutputFiles result = co_await collect(box, context, std::move(found));
+  if (listing.next_cursor) {
+    result.notes.push_back(concat("Only the first ", kMaxOutputEntries,
+                                  " entries of the output folder were looked at."));
+  }
+  co_return result;
 }
 
 Task<OutputFiles> OutputFiles::collect(const tools::Box& box, const api::ToolContext& context,

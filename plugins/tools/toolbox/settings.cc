@@ -18,9 +18,9 @@ api::SandboxSpec laid_over(const api::SandboxSpec& base, api::SandboxSpec top) {
 
   top.volumes.insert(top.volumes.end(), base.volumes.begin(), base.volumes.end());
 
-  using Members = std::map<std::string, RawJson>;
-  auto members = decode<Members>(encode(top));
-  members.merge(decode<Members>(encode(base)));
+  using Fields = std::map<std::string, RawJson>;
+  auto members = decode<Fields>(encode(top));
+  members.merge(decode<Fields>(encode(base)));
   return decode<api::SandboxSpec>(encode(members));
 }
 

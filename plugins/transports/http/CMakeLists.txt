@@ -4,10 +4,6 @@ add_library(cloche-http-routes STATIC
   sandboxes.cc service.cc stored.cc terminal.cc tools.cc transfer.cc)
 target_link_libraries(cloche-http-routes PUBLIC cloche-crypto cloche-http-server)
 
-# Nearly all of it is set up once, and takes long to optimise.
-set_source_files_properties(routes.cc service.cc stored.cc
-  PROPERTIES COMPILE_OPTIONS ${CLOCHE_LESS_OPTIMISATION})
-
 cloche_add_plugin(http
   SOURCES http.cc preview.cc router.cc
   LIBRARIES cloche-http-listener cloche-http-routes cloche-validation

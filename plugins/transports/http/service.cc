@@ -11,7 +11,7 @@ namespace {
 namespace service = api::service;
 
 template <class Reply>
-Route plain(std::string_view verb, std::string pattern, Method<api::Caller, Reply> method) {
+Route of_caller(std::string_view verb, std::string pattern, Method<api::Caller, Reply> method) {
   return {verb, std::move(pattern), [method](Request& request) {
             return request.relay(method, request.caller,
                                  std::is_same_v<Reply, api::Empty> ? http::kNoContent : 200);
@@ -41,12 +41,12 @@ Task<> render_metrics(Request& request) {
 
 std::vector<Route> service_routes() {
   return {
-      plain("GET", "/v1/nodes", service::kNodes),
-      plain("GET", "/v1/tenants", service::kTenants),
-      plain("POST", "/v1/drain", service::kDrain),
-      plain("DELETE", "/v1/drain", service::kUndrain),
-      plain("POST", "/v1/reload", service::kReload),
-      plain("GET", "/v1/pools", service::kPools),
+      of_caller("GET", "/v1/nodes", service::kNodes),
+      of_caller("GET", "/v1/tenants", service::kTenants),
+      of_caller("POST", "/v1/drain", service::kDrain),
+      of_caller("DELETE", "/v1/drain", service::kUndrain),
+      of_caller("POST", "/v1/reload", service::kReload),
+      of_caller("GET", "/v1/pools", service::kPools),
       {"PUT", "/v1/pools", set_pools},
       {"GET", "/v1/events", follow_events},
       {"GET", "/metrics", render_metrics},

@@ -12,7 +12,7 @@ from harness.waiting import PATIENCE, eventually
 @pytest.fixture
 def session(client, box):
     """The arguments that run a line in it, up to the flags."""
-    session_id = client.output("session", "start", box.id, "--env", "A=1").strip()
+    session_id = client.output("session", "open", box.id, "--env", "A=1").strip()
     return "session", "exec", box.id, session_id
 
 
@@ -66,4 +66,4 @@ def test_ls_has_only_sessions_and_rm_ends_all_that_one_started(client, box, sess
 def test_bad_input_is_refused_with_the_cause(client, box, session):
     assert "after --" in client.complaint(125, *session, "pwd")
     assert '"absent"' in client.complaint(125, "session", "exec", box.id, "absent", "--", "pwd")
-    assert "/absent" in client.complaint(1, "session", "start", box.id, "--cwd", "/absent")
+    assert "/absent" in client.complaint(1, "session", "open", box.id, "--cwd", "/absent")

@@ -106,7 +106,7 @@ def test_the_token_in_a_file_is_rotated_too(vault, users, home):
         "guarded",
         env=dict.fromkeys(("VAULT_ADDR", "VAULT_CACERT")),
         address=f"{vault.address}/",
-        extra_ca=str(vault.authority),
+        ca_file=str(vault.authority),
         token_file=str(home / "token"),
     )
     assert user.value() == "value"

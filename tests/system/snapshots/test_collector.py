@@ -42,7 +42,7 @@ def test_over_the_budget_the_least_recently_used_go_until_the_rest_fit(empty_sit
         return add_entry(empty_site.cache, f"goldens/v1/{key(days)}", days, size_mb=4)
 
     entries = {days: add(days) for days in (3, 1, 4, 2)}
-    with own_node(empty_site, home, collector={"max_mb": 10, **OFTEN}):
+    with own_node(empty_site, home, collector={"cache_mb": 10, **OFTEN}):
         eventually(lambda: not entries[3].exists() and not entries[4].exists())
         assert entries[1].exists() and entries[2].exists()
 
@@ -61,7 +61,7 @@ def test_a_golden_stays_while_another_nodes_machine_runs_on_it(site, home, vm):
             backdate(golden, days=2)
         unused = add_entry(site.cache, f"goldens/v1/{key(1)}", days_unused=1)
 
-        with own_node(site, home / "collector", collector={"max_mb": 1, **OFTEN}):
+        with own_node(site, home / "collector", collector={"cache_mb": 1, **OFTEN}):
             eventually(lambda: not unused.exists())
             (golden,) = site.cache.glob("goldens/v1/*/")
             assert box.fork()[0].output("git --version").startswith("git version")

@@ -22,7 +22,7 @@ Needs needs_of(std::string_view script, const Config& config = {}) {
   return Needs::of(script, std::nullopt, config);
 }
 
-std::string refusal_of(std::string_view script) {
+std::string refusal_of_script(std::string_view script) {
   return failure_of([script] { needs_of(script); });
 }
 
@@ -59,12 +59,14 @@ TEST(Needs, OtherBlocksAndIndentedOnesAreNotRead) {
 }
 
 TEST(Needs, AFaultIsNamedWithTheScriptsOwnLine) {
-  EXPECT_THAT(refusal_of(script_with("a = 1\nb = = 2")), HasSubstr("line 4: it is not valid TOML"));
-  EXPECT_THAT(refusal_of(script_with("dependencies = 'a'")), HasSubstr("must be an array"));
-  EXPECT_THAT(refusal_of(script_with("dependencies = [\n'a',\n'-e',\n]")),
+  EXPECT_THAT(refusal_of_script(script_with("a = 1\nb = = 2")),
+              HasSubstr("line 4: it is not valid TOML"));
+  EXPECT_THAT(refusal_of_script(script_with("dependencies = 'a'")), HasSubstr("must be an array"));
+  EXPECT_THAT(refusal_of_script(script_with("dependencies = [\n'a',\n'-e',\n]")),
               AllOf(HasSubstr("line 5"), HasSubstr("looks like an option")));
-  EXPECT_THAT(refusal_of(script_with("requires-python = '3.11'")), HasSubstr("requires-python"));
-  EXPECT_THAT(refusal_of(script_with("") + script_with("")),
+  EXPECT_THAT(refusal_of_script(script_with("requires-python = '3.11'")),
+              HasSubstr("requires-python"));
+  EXPECT_THAT(refusal_of_script(script_with("") + script_with("")),
               HasSubstr("line 6: there is a second"));
 }
 
@@ -78,8 +80,8 @@ TEST(Needs, NoNestingThatFitsTheLimitExhaustsTheStack) {
     return script_with(concat("tool.", join(std::vector<std::string>(parts, "a"), "."), " = 1"));
   };
   EXPECT_THAT(needs_of(dotted(8000)).requirements, IsEmpty());
-  EXPECT_THAT(refusal_of(dotted(8200)), HasSubstr("over the limit"));
-  EXPECT_THAT(refusal_of(script_with("a = " + std::string(8000, '['))),
+  EXPECT_THAT(refusal_of_script(dotted(8200)), HasSubstr("over the limit"));
+  EXPECT_THAT(refusal_of_script(script_with("a = " + std::string(8000, '['))),
               HasSubstr("not valid TOML"));
 }
 
@@ -93,7 +95,7 @@ TEST(Needs, AUrlTakesConsentWhereverItIsWritten) {
   for (const char* toml : {"dependencies = ['a @ https://example.com/a.whl']",
                            "dependencies = ['a>1']\n"
                            "tool.uv.sources.A = {url = 'https://example.com/a.whl'}"}) {
-    EXPECT_THAT(refusal_of(script_with(toml)),
+    EXPECT_THAT(refusal_of_script(script_with(toml)),
                 AllOf(StartsWith("permission_denied"), HasSubstr("--allow-url-requirements")));
     EXPECT_THAT(needs_of(script_with(toml), {.allow_url_requirements = true}).requirements,
                 ElementsAre("a @ https://example.com/a.whl"));
@@ -108,7 +110,7 @@ TEST(Needs, AnIndexTakesConsentAndIsNeverAnOptionOfItsOwn) {
       {"tool.uv.extra-index-url = ['-x']", "--index=-x"},
       {"tool.uv.find-links = ['-x']", "--find-links=-x"}};
   for (const auto& [toml, option] : options) {
-    EXPECT_THAT(refusal_of(script_with(toml)), HasSubstr("--allow-script-indexes"));
+    EXPECT_THAT(refusal_of_script(script_with(toml)), HasSubstr("--allow-script-indexes"));
     EXPECT_THAT(needs_of(script_with(toml), {.allow_script_indexes = true}).uv_options,
                 Contains(option));
   }

@@ -15,6 +15,8 @@
 namespace cloche::microvm::firecracker {
 namespace {
 
+constexpr std::size_t kMaxFaultBytes = 500;
+
 namespace fs = std::filesystem;
 
 constexpr std::uintmax_t kMaxStateBytes = std::uintmax_t{16} << 20U;
@@ -165,8 +167,9 @@ class Control : public VmmControl {
     if (!answer.is_success()) {
       const std::string fault = decode<Fault>(answer.body).fault_message;
       const bool is_full = fault.find("No space left") != std::string::npos;
-      throw Error(is_full ? Code::kNoCapacity : Code::kInternal,
-                  concat("Firecracker refuses ", target, ": ", printable(fault.substr(0, 500))));
+      throw Error(
+          is_full ? Code::kNoCapacity : Code::kInternal,
+          concat("Firecracker refuses ", target, ": ", printable(fault.substr(0, kMaxFaultBytes))));
     }
     co_return std::move(answer.body);
   }

@@ -139,6 +139,9 @@ std::vector<std::string> qemu_arguments(const QemuMachine& machine) {
     add_disks(arguments, machine);
     add_spare_drives(arguments, machine);
     add_channels(arguments, machine);
+
+    // It is never inflated. Through it the guest tells of memory that it has freed.
+    arguments.add("-device", "virtio-balloon-device,free-page-reporting=on");
   }
 
   if (machine.kernel.empty()) {

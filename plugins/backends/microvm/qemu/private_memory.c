@@ -53,4 +53,9 @@ EXPORTED void* mmap64(void* addr, size_t len, int prot, int flags, int fd, off64
   return (void*)syscall(SYS_mmap, addr, len, (long)prot, (long)flags, (long)fd, offset);
 }
 
+/* QEMU gives memory back by making a hole in the file, and only then drops its own pages. */
+EXPORTED int fallocate64(int fd, int mode, off64_t offset, off64_t len) {
+  return fd >= 0 && fd == private_fd ? 0 : (int)syscall(SYS_fallocate, fd, mode, offset, len);
+}
+
 /* NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming) */
