@@ -66,11 +66,12 @@ func WithRetries(count int) Option {
 // never sent to another machine. HTTP_PROXY and HTTPS_PROXY apply only to a node on another machine.
 func NewClient(options ...Option) (*Client, error) {
 	chosen := settings{
-		url:     os.Getenv("CLOCHE_URL"),
-		caFile:  os.Getenv("CLOCHE_CA_FILE"),
+		url:     variable("CLOCHE_URL"),
+		caFile:  variable("CLOCHE_CA_FILE"),
 		retries: defaultRetries,
 	}
 	if token := os.Getenv("CLOCHE_TOKEN"); token != "" {
+		token = asMeant(token) // A blank one is still never replaced by the admin's.
 		chosen.token = &token
 	}
 	for _, option := range options {

@@ -132,14 +132,19 @@ func readDataFile(name string) (string, error) {
 		return "", newError(ErrInvalidArgument,
 			"%v; set CLOCHE_URL and CLOCHE_TOKEN instead", err).because(err)
 	}
-	return string(content), nil
+	return asMeant(string(content)), nil
 }
 
+func variable(name string) string { return asMeant(os.Getenv(name)) }
+
+// asMeant drops what editors put around a text: a byte order mark, spaces and line ends.
+func asMeant(text string) string { return strings.TrimSpace(strings.TrimPrefix(text, "\ufeff")) }
+
 func dataFolder() (string, error) {
-	if folder := os.Getenv("CLOCHE_DATA_DIR"); folder != "" {
+	if folder := variable("CLOCHE_DATA_DIR"); folder != "" {
 		return folder, nil
 	}
-	if folder := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(folder) {
+	if folder := variable("XDG_DATA_HOME"); filepath.IsAbs(folder) {
 		return filepath.Join(folder, "cloche"), nil
 	}
 	if home, err := os.UserHomeDir(); err == nil {

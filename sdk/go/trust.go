@@ -21,7 +21,7 @@ func trusting(host, caFile string) (*tls.Config, error) {
 	if config.RootCAs, err = x509.SystemCertPool(); err != nil {
 		config.RootCAs = x509.NewCertPool() // A machine need have no authorities of its own.
 	}
-	if !config.RootCAs.AppendCertsFromPEM(pem) {
+	if !config.RootCAs.AppendCertsFromPEM([]byte(asMeant(string(pem)))) {
 		return nil, newError(ErrInvalidArgument,
 			"cannot use the CA file %s: it has no certificate in PEM", caFile)
 	}

@@ -83,6 +83,12 @@ def test_a_url_goes_before_the_announcement_and_gets_the_local_token(client, nod
     assert len(relay.seen("getInfo")) == 1
 
 
+def test_a_byte_order_mark_and_crlf_change_nothing(client, node, unix_relay, home):
+    folder = announce(home / "data", unix_relay.url, f"\ufeff{node.api.token}\r")
+    with client(OFFLINE, CLOCHE_DATA_DIR=f"\ufeff{folder}\r") as found:
+        found.call("getInfo")
+
+
 def test_the_local_token_goes_to_no_other_host(client, node, relay):
     # This is no loopback address, yet a dial to it would end at the relay.
     with client(CLOCHE_DATA_DIR=node.data_dir, CLOCHE_URL=f"http://0.0.0.0:{relay.port}") as found:

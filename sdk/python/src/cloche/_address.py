@@ -43,8 +43,8 @@ def discover(
     if not isinstance(url, str | None):
         raise TypeError(f"`url` must be {_FORMS}, not {type(url).__name__}")
 
-    url = (url or os.environ.get("CLOCHE_URL") or _announced_url()).strip()
-    address = _parse(url, ca_file or os.environ.get("CLOCHE_CA_FILE"))
+    url = (url or _variable("CLOCHE_URL") or _announced_url()).strip()
+    address = _parse(url, ca_file or _variable("CLOCHE_CA_FILE"))
     if not address.is_local and _is_announced(address.url):
         address = replace(address, is_local=True)
 
@@ -58,10 +58,19 @@ def discover(
         )
 
     # The HTTP library would refuse it too, but would quote it.
-    token = token.strip()
+    token = _as_meant(token)
     if not (token.isascii() and token.isprintable()):
         raise InvalidArgumentError("the token has a character that no token can have")
     return replace(address, token=token)
+
+
+def _variable(name: str) -> str:
+    return _as_meant(os.environ.get(name, ""))
+
+
+def _as_meant(text: str) -> str:
+    """Drops what editors put around a text: a byte order mark, spaces and line ends."""
+    return text.removeprefix("\ufeff").strip()
 
 
 def _parse(url: str, ca_file: str | os.PathLike[str] | None) -> Address:
@@ -112,14 +121,14 @@ def _announced_url() -> str:
 
 def _read_data_file(name: str) -> str:
     try:
-        return (_data_folder() / name).read_text()
+        return _as_meant((_data_folder() / name).read_text("utf-8", "replace"))
     except OSError:
         return ""
 
 
 def _data_folder() -> Path:
-    if folder := os.environ.get("CLOCHE_DATA_DIR"):
+    if folder := _variable("CLOCHE_DATA_DIR"):
         return Path(folder)
 
-    shared = Path(os.environ.get("XDG_DATA_HOME", ""))
+    shared = Path(_variable("XDG_DATA_HOME"))
     return (shared if shared.is_absolute() else Path.home() / ".local/share") / "cloche"
