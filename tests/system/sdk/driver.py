@@ -12,7 +12,8 @@ request   op            an operationId of api/openapi.yaml; all else is optional
 reply     result        the typed result with the HTTP names; of operations.LISTS, all pages' items
           data          bytes received: a body, or stdout
           error_data    stderr
-          error         in place of those: {code, message, retryable}
+          error         in place of those: {code, message, retryable}. The code "incomplete" keeps
+                        the result, if the SDK gives that.
 
 A reply may leave out what is null, empty, false or 0. These operations differ:
 
@@ -22,8 +23,11 @@ callTool                takes "name" and "arguments"
 pruneImages             ignores "unnamed", which an SDK always sends
 pushFolder, pullFolder  the SDK's folder copies; they also take "local", a folder of the host
 attachProcess           reads to the end, and its result has at least `outcome` and `exit_code`
-watchFiles              prints {"ready": true}, {"event": ...} for each of the request's "count"
-                        changes, and then its reply
+watchFiles, followEvents
+                        print {"ready": true}, {"event": ...} for each of the request's "count"
+                        events, and then their reply
+setPools                takes just one pool with "keep_others"
+getMetrics              gives its text as `data`
 joinTerminal            types `data`, and reads to the request's "until" text, or to the end
 connectPort, connectLanguageServer
                         the same, but without "until" they close their own direction first
@@ -77,12 +81,24 @@ class Driver(Caller):
     def watch(self, box, change, count, **args):
         """Runs the shell line `change` once the watch is in place, and returns `count` events."""
         self.send("watchFiles", box, args, count=count)
-        assert self.receive() == {"ready": True}
-        box.output(change)
-
-        events = [normal(self.receive()["event"]) for _ in range(count)]
-        assert self.answer(self.receive()) == Answer()
+        events, ending = self.receive_events(lambda: box.output(change))
+        assert (len(events), ending) == (count, Answer())
         return events
+
+    def follow(self, count, act=lambda: None):
+        """Calls `act` once it follows. Returns up to `count` events, and the error if any."""
+        self.send("followEvents", None, {}, count=count)
+        events, ending = self.receive_events(act)
+        return events, ending.error
+
+    def receive_events(self, act):
+        assert self.receive() == {"ready": True}
+        act()
+
+        events = []
+        while "event" in (line := self.receive()):
+            events.append(normal(line["event"]))
+        return events, self.answer(line)
 
     def send(self, op, box, args, **extras):
         request = {"op": op, "args": args, **extras} | ({"id": box.id} if box else {})

@@ -104,11 +104,21 @@ class Exchange(BaseHTTPRequestHandler):
         if steps := self.relay.plans[op]:
             steps.popleft()(self)
         elif "Upgrade" in self.headers:
-            self.splice()
+            self.splice(head(self.requestline, self.headers))
         else:
             self.send(self.forward())
 
     do_GET = do_POST = do_PUT = do_DELETE = serve
+
+    def do_CONNECT(self):
+        """As a proxy, it leads only to its node."""
+        self.relay.requests.append(
+            Request(
+                None, self.command, self.path, self.headers, b"", self.connection, time.monotonic()
+            )
+        )
+        self.wfile.write(head("HTTP/1.1 200 Connected", {}))
+        self.splice(b"")
 
     def read_body(self):
         if self.headers["Transfer-Encoding"] != "chunked":
@@ -138,11 +148,11 @@ class Exchange(BaseHTTPRequestHandler):
         self.wfile.write(head(f"HTTP/1.1 {reply.status} Relayed", headers) + body)
         self.close_connection |= not is_whole
 
-    def splice(self):
+    def splice(self, opening):
         self.close_connection = True
         node = urlsplit(self.relay.node.url)
         with socket.create_connection((node.hostname, node.port)) as upstream:
-            upstream.sendall(head(self.requestline, self.headers))
+            upstream.sendall(opening)
             back = threading.Thread(target=pour, args=[upstream.recv, self.connection])
             back.start()
             pour(self.rfile.read1, upstream)

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+from harness.api import Reply
 from sdk.relay import json_reply
 
 
@@ -31,6 +32,13 @@ def break_off(exchange):
 def answer(status, value, headers=None):
     """The node never sees the request."""
     return lambda exchange: exchange.send(json_reply(status, value, headers))
+
+
+def stream(*events):
+    """Answers with these lines, and ends. The node never sees the request."""
+    body = b"".join(json.dumps(event).encode() + b"\n" for event in events)
+    headers = {"Content-Type": "application/x-ndjson", "Transfer-Encoding": "chunked"}
+    return lambda exchange: exchange.send(Reply(200, headers, body))
 
 
 def refuse(status, code, retryable=False, headers=None):

@@ -19,6 +19,8 @@ def operations_called(file):
                 yield op
             case ast.Call(func=ast.Attribute(ast.Name("sdk"), "watch")):
                 yield "watchFiles"
+            case ast.Call(func=ast.Attribute(ast.Name("sdk"), "follow")):
+                yield "followEvents"
 
 
 def test_every_operation_succeeds_in_some_scenario():

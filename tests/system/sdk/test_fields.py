@@ -10,10 +10,11 @@ from types import SimpleNamespace
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import pytest
+from harness.site import REPO
 from sdk.callers import Answer, http_request
-from sdk.operations import LISTS, OPERATIONS
+from sdk.operations import LISTS, OPERATIONS, expand
 from sdk.results import normal
-from sdk.steps import answer, refuse
+from sdk.steps import answer, refuse, stream
 
 PLAIN = [
     op
@@ -45,6 +46,8 @@ def sample(schema, name, numbers):
     match kinds if isinstance(kinds, str) else kinds[0]:
         case "object" if "properties" in schema:
             return samples(schema["properties"], numbers)
+        case "object" if "properties" in (schema.get("additionalProperties") or {}):
+            return {"some_name": sample(schema["additionalProperties"], name, numbers)}
         case "object":
             return {"some_name": f"value {next(numbers)}", "otherName": "é&=+"}
         case "array":
@@ -76,7 +79,11 @@ def sample_arguments(operation):
     has_rivals = all(schemas.keys() & side for side in RIVALS)
     for side in RIVALS if has_rivals else [set()]:
         wanted = {name: one for name, one in schemas.items() if name not in unwanted | side}
-        yield samples(wanted | operation.schemas("path"), itertools.count(17))
+        args = samples(wanted | operation.schemas("path"), itertools.count(17))
+        if operation.name == "setPools":
+            yield args | {"pools": args["pools"][:1]}
+            del args["keep_others"]
+        yield args
 
 
 def meaning(target):
@@ -89,6 +96,7 @@ def meaning(target):
 def sample_reply(operation):
     reply = sample(operation.reply, operation.name, itertools.count(17))
     reply.pop("next_cursor", None)
+    reply.pop("incomplete", None)
 
     # The schema of a record has it, but the node gives it only with a new sandbox.
     if operation.status != 201:
@@ -135,3 +143,12 @@ def test_all_fields_of_a_stream_arrive_and_its_refusal_comes_back(relayed, relay
     for args in sample_arguments(operation):
         outcome = exchange(relayed, relay, operation, args, refuse(409, "conflict"))
         assert outcome.error == {"code": "conflict", "message": "refused with conflict"}
+
+
+def test_all_fields_of_an_event_come_back(relayed, relay):
+    schema = expand({"$ref": "#/$defs/SandboxEvent"}, REPO / "api/interfaces/events.json")
+    event = sample(schema, "event", itertools.count(17))
+    del event["sandbox"]["token"]
+
+    relay.plan("followEvents", stream({}, {}, event))
+    assert relayed.follow(1) == ([normal(event)], None)

@@ -121,6 +121,32 @@ void watch(Call& c) {
   });
 }
 
+void follow_events(Call& c) {
+  auto left = member<std::int64_t>(c.request, "count");
+  const auto take = [&c, &left](const api::SandboxEvent& event) {
+    if (left > 0) {
+      print({{"event", {encode(event)}}});
+      --left;
+    }
+    if (left == 0) {
+      c.stop.request_stop();
+    }
+  };
+
+  try {
+    c.client.follow_events(take, [] { print({{"ready", {"true"}}}); });
+  } catch (const Error&) {
+    if (!c.stop.stop_requested() || left > 0) {
+      throw;
+    }
+  }
+}
+
+void set_pools(Call& c) {
+  const auto pools = c.arg<std::vector<api::PoolConfig>>("pools");
+  c.give(c.arg<bool>("keep_others") ? c.client.set_pool(pools.at(0)) : c.client.set_pools(pools));
+}
+
 void push_tree(Call& c) {
   c.give(c.client.upload(c.id, routes::kPushTree, c.all<api::Place>(),
                          [&c](const Sink& sink) { sink(c.input); }));
@@ -169,6 +195,20 @@ Operations of_the_node() {
       {"listVolumes", [](Call& c) { c.give(c.client.volumes()); }},
       {"getVolume", [](Call& c) { c.give(c.client.get_volume(c.arg("name"))); }},
       {"deleteVolume", [](Call& c) { c.client.remove_volume(c.arg("name")); }},
+  };
+}
+
+Operations of_the_service() {
+  return {
+      {"followEvents", follow_events},
+      {"listNodes", [](Call& c) { c.give(c.client.nodes()); }},
+      {"listTenants", [](Call& c) { c.give(c.client.tenants()); }},
+      {"drainNode", [](Call& c) { c.give(c.client.drain()); }},
+      {"undrainNode", [](Call& c) { c.client.undrain(); }},
+      {"listPools", [](Call& c) { c.give(c.client.pools()); }},
+      {"setPools", set_pools},
+      {"reloadConfig", [](Call& c) { c.give(c.client.reload()); }},
+      {"getMetrics", [](Call& c) { c.data = c.client.metrics(); }},
   };
 }
 
@@ -295,7 +335,8 @@ Object perform(const Operations& operations, const Client& client, const Object&
 
 void serve() {
   Operations operations;
-  for (const auto group : {of_the_node, of_images, of_a_sandbox, of_commands, of_files}) {
+  for (const auto group :
+       {of_the_node, of_the_service, of_images, of_a_sandbox, of_commands, of_files}) {
     operations.merge(group());
   }
 

@@ -26,6 +26,15 @@ Sandbox = cloche.AsyncSandbox if ASYNC else cloche.Sandbox
 METHODS = {
     "getHealth": "client.health",
     "getInfo": "client.info",
+    "followEvents": "client.follow_events",
+    "listNodes": "client.nodes",
+    "listTenants": "client.tenants.list",
+    "drainNode": "client.drain",
+    "undrainNode": "client.undrain",
+    "listPools": "client.pools.list",
+    "setPools": "client.pools.set",
+    "reloadConfig": "client.reload",
+    "getMetrics": "client.metrics",
     "listTools": "client.tools.list",
     "callTool": "client.tools.call",
     "listSandboxes": "client.sandboxes.list",
@@ -178,12 +187,15 @@ class Request:
             "Attachment": self.read_output,
             "Download": self.read_download,
             "Watch": self.read_changes,
+            "EventStream": self.read_changes,
             "Connection": self.converse,
         }
         if reader := readers.get(type(result).__name__.removeprefix("Async")):
             async with AsyncExitStack() as stack:
                 stack.push_async_callback(lambda: settled(result.close()))
                 return await reader(result)
+        if isinstance(result, str):
+            return {"data": result.encode()}
         if isinstance(result, bytes):
             return {"data": result}
         return {} if result is None else {"result": result}
@@ -245,6 +257,8 @@ async def serve(fields):
 
     try:
         return await Request(fields).answer()
+    except cloche.IncompleteError as error:
+        return failure(error) | {"result": error.partial}
     except cloche.ClocheError as error:
         return failure(error)
     except (asyncio.CancelledError, KeyboardInterrupt):

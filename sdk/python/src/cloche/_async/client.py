@@ -7,13 +7,20 @@ from types import EllipsisType
 
 from .._address import discover
 from .._attempts import DEFAULT_RETRIES, check_limits
-from ..models import Drain, Health, Info, Nodes, Reloaded, Tenant
+from ..models import Drain, Health, Info, Nodes, Reloaded
 from . import runtime
 from .images import AsyncImages
 from .link import AsyncLink, Call
 from .pool import AsyncPool
 from .runtime import opener
-from .stored import AsyncCheckpoints, AsyncPools, AsyncSandboxes, AsyncTemplates, AsyncVolumes
+from .stored import (
+    AsyncCheckpoints,
+    AsyncPools,
+    AsyncSandboxes,
+    AsyncTemplates,
+    AsyncTenants,
+    AsyncVolumes,
+)
 from .streams import AsyncEventStream
 from .tools import AsyncPython, AsyncTools
 
@@ -89,16 +96,12 @@ class AsyncClient:
         return await self._link.get(Info, "/v1/info")
 
     @opener
-    async def events(self) -> AsyncEventStream:
+    async def follow_events(self) -> AsyncEventStream:
         """Follows the lives of the sandboxes that the token can see, on every node.
 
         It returns once no later event will be missed.
         """
         return await AsyncEventStream._start(self._link)
-
-    async def tenants(self) -> list[Tenant]:
-        """Their quotas, and what they hold. A tenant gets itself alone."""
-        return await self._link.collect(Tenant, "tenants", Call("GET", "/v1/tenants"))
 
     async def nodes(self) -> Nodes:
         """This node and the rest of its cluster. This and the next four need the admin token."""
@@ -119,6 +122,10 @@ class AsyncClient:
     async def metrics(self) -> str:
         """This node's, in Prometheus's text format."""
         return (await self._link.fetch(Call("GET", "/metrics"))).decode()
+
+    @property
+    def tenants(self) -> AsyncTenants:
+        return AsyncTenants(self._link.under("/v1/tenants"))
 
     @property
     def pools(self) -> AsyncPools:

@@ -1,10 +1,10 @@
-"""What a node keeps: sandboxes, checkpoints, templates, volumes and pools."""
+"""What a node keeps: sandboxes, checkpoints, templates, volumes, tenants and pools."""
 
 from collections.abc import Mapping, Sequence
 
 from .._codec import label_fields, segment
 from ..errors import InvalidArgumentError
-from ..models import Checkpoint, PoolConfig, PoolStatus, SandboxRecord, Volume
+from ..models import Checkpoint, PoolConfig, PoolStatus, SandboxRecord, Tenant, Volume
 from .group import AsyncGroup
 from .link import Call
 
@@ -72,6 +72,12 @@ class AsyncVolumes(AsyncGroup):
     async def list(self) -> list[Volume]:
         """If some nodes of a cluster do not answer, it raises `IncompleteError`."""
         return await self._link.collect(Volume, "volumes", Call("GET"))
+
+
+class AsyncTenants(AsyncGroup):
+    async def list(self) -> list[Tenant]:
+        """Their quotas, and what they hold. A tenant gets itself alone."""
+        return await self._link.collect(Tenant, "tenants", Call("GET"))
 
 
 class AsyncPools(AsyncGroup):

@@ -8,13 +8,20 @@ from types import EllipsisType
 
 from .._address import discover
 from .._attempts import DEFAULT_RETRIES, check_limits
-from ..models import Drain, Health, Info, Nodes, Reloaded, Tenant
+from ..models import Drain, Health, Info, Nodes, Reloaded
 from . import runtime
 from .images import Images
 from .link import Call, Link
 from .pool import Pool
 from .runtime import opener
-from .stored import Checkpoints, Pools, Sandboxes, Templates, Volumes
+from .stored import (
+    Checkpoints,
+    Pools,
+    Sandboxes,
+    Templates,
+    Tenants,
+    Volumes,
+)
 from .streams import EventStream
 from .tools import Python, Tools
 
@@ -90,16 +97,12 @@ class Client:
         return self._link.get(Info, "/v1/info")
 
     @opener
-    def events(self) -> EventStream:
+    def follow_events(self) -> EventStream:
         """Follows the lives of the sandboxes that the token can see, on every node.
 
         It returns once no later event will be missed.
         """
         return EventStream._start(self._link)
-
-    def tenants(self) -> list[Tenant]:
-        """Their quotas, and what they hold. A tenant gets itself alone."""
-        return self._link.collect(Tenant, "tenants", Call("GET", "/v1/tenants"))
 
     def nodes(self) -> Nodes:
         """This node and the rest of its cluster. This and the next four need the admin token."""
@@ -120,6 +123,10 @@ class Client:
     def metrics(self) -> str:
         """This node's, in Prometheus's text format."""
         return (self._link.fetch(Call("GET", "/metrics"))).decode()
+
+    @property
+    def tenants(self) -> Tenants:
+        return Tenants(self._link.under("/v1/tenants"))
 
     @property
     def pools(self) -> Pools:

@@ -16,10 +16,12 @@ type arguments struct {
 	ProcessID      string `json:"process_id"`
 	SandboxID      string `json:"sandbox_id"`
 	IdempotencyKey string `json:"idempotency_key"`
+	KeepOthers     bool   `json:"keep_others"`
 	HangUpOnClose  bool   `json:"hang_up_on_close"`
 
 	Kind                       cloche.ProcessKind
 	Labels                     map[string]string
+	Pools                      []cloche.PoolConfig
 	Arguments                  json.RawMessage
 	Include, Exclude, Files    []string
 	Port, Rows, Columns, Limit int

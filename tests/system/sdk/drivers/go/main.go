@@ -46,7 +46,10 @@ func main() {
 
 		answer, err := serve(next)
 		if err != nil {
-			answer = reply{Error: &cloche.Error{Code: "local", Message: err.Error()}}
+			if !errors.Is(err, cloche.ErrIncomplete) {
+				answer = reply{}
+			}
+			answer.Error = &cloche.Error{Code: "local", Message: err.Error()}
 			errors.As(err, &answer.Error)
 		}
 		emit(answer)

@@ -25,6 +25,27 @@ func perform(ctx context.Context, client *cloche.Client, r request) (reply, erro
 	case "callTool":
 		return result(client.CallTool(ctx, args.Name, args.Arguments))
 
+	case "followEvents":
+		return reply{}, follow(ctx, client, r.Count)
+	case "listNodes":
+		return result(client.ListNodes(ctx))
+	case "listTenants":
+		return result(client.ListTenants(ctx))
+	case "drainNode":
+		return result(client.Drain(ctx))
+	case "undrainNode":
+		return reply{}, client.Undrain(ctx)
+	case "listPools":
+		return result(client.ListPools(ctx))
+	case "setPools":
+		options := cloche.SetPoolsOptions{KeepOthers: args.KeepOthers}
+		return result(client.SetPools(ctx, args.Pools, options))
+	case "reloadConfig":
+		return result(client.Reload(ctx))
+	case "getMetrics":
+		text, err := client.Metrics(ctx)
+		return reply{Data: []byte(text)}, err
+
 	case "createSandbox":
 		spec := as[cloche.SandboxSpec](r)
 		spec.IdempotencyKey = args.IdempotencyKey

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"iter"
 	"log"
 
@@ -11,20 +12,20 @@ import (
 type object = map[string]any
 
 func result(value any, err error) (reply, error) {
-	if err != nil {
+	if err != nil && !errors.Is(err, cloche.ErrIncomplete) {
 		return reply{}, err
 	}
 
 	// The SDK keeps tokens out of JSON.
 	switch value := value.(type) {
 	case *cloche.Sandbox:
-		return reply{Result: with(value, "token", value.Token())}, nil
+		return reply{Result: with(value, "token", value.Token())}, err
 	case cloche.Fork:
-		return reply{Result: with(value, "sandboxes", withTokens(value.Sandboxes))}, nil
+		return reply{Result: with(value, "sandboxes", withTokens(value.Sandboxes))}, err
 	case []*cloche.Sandbox:
-		return reply{Result: withTokens(value)}, nil
+		return reply{Result: withTokens(value)}, err
 	}
-	return reply{Result: value}, nil
+	return reply{Result: value}, err
 }
 
 func withTokens(boxes []*cloche.Sandbox) (objects []object) {
@@ -53,7 +54,7 @@ func all[T any](sequence iter.Seq2[T, error]) (reply, error) {
 	var items []T
 	for item, err := range sequence {
 		if err != nil {
-			return reply{}, err
+			return result(items, err)
 		}
 		items = append(items, item)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"iter"
 
 	"cloche"
 )
@@ -55,16 +56,28 @@ func watch(ctx context.Context, box *cloche.Sandbox, args arguments, count int) 
 		return err
 	}
 	defer watch.Close()
+	return emitEvents(watch.Events(), count)
+}
 
+func follow(ctx context.Context, client *cloche.Client, count int) error {
+	stream, err := client.FollowEvents(ctx)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	return emitEvents(stream.Events(), count)
+}
+
+func emitEvents[T any](events iter.Seq2[T, error], count int) error {
 	emit(object{"ready": true})
 	if count == 0 {
 		return nil
 	}
-	for change, err := range watch.Events() {
+	for event, err := range events {
 		if err != nil {
 			return err
 		}
-		emit(object{"event": change})
+		emit(object{"event": event})
 		if count--; count == 0 {
 			break
 		}
