@@ -1,0 +1,1 @@
+"""A package, so that its cluster stops when its tests have ended."""
