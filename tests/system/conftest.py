@@ -14,6 +14,9 @@ from harness.site import Site, install
 from harness.targets import Target, deploy
 from harness.waiting import IN_RIG
 
+# These folders run last, in this order. They wait for builds that tests/run makes meanwhile.
+LAST = ("api", "egress", "service", "cluster", "soak", "fuzz")
+
 
 def pytest_configure():
     # Sandboxes outlive their node, so a run that is told to stop must still tear down.
@@ -29,8 +32,8 @@ def pytest_collection_modifyitems(items):
     if IN_RIG:
         items[:] = [item for item in items if isinstance(item.callspec.params["target"], Target)]
 
-    # These use the sanitized build, which tests/run makes meanwhile.
-    items.sort(key=lambda item: item.path.parent.name in ("api", "egress"))
+    places = {folder: place for place, folder in enumerate(LAST, 1)}
+    items.sort(key=lambda item: places.get(item.path.parent.name, 0))
 
 
 @pytest.fixture(scope="session")
