@@ -34,7 +34,23 @@ def test_cells_share_variables_and_are_counted(notebook):
 
     second = notebook.run_code("x * 7")
     assert (second.text, second.execution_count) == ("42", 2)
-    assert notebook.run_code("x;").results == []
+
+
+def test_a_last_semicolon_hides_the_result_unless_it_is_in_a_comment(notebook):
+    cells = ("1;", "1;  # hidden\n", "1  # shown;", "'1;'")
+    assert [notebook.run_code(code).text for code in cells] == [None, None, "1", "1;"]
+
+
+def test_a_cell_may_be_indented_as_a_whole(notebook):
+    code = """
+        # As in a program's own function.
+        for word in ("one", "two"):
+            !echo shell
+        word
+    """
+    execution = notebook.run_code(code)
+    assert (printed(execution), execution.text) == ("shell\nshell\n", "two")
+    assert notebook.run_code("    # Aside.\nif True:\n    x = 1\nx").text == "1"
 
 
 def test_a_cell_runs_as_the_user_at_home(notebook):
@@ -150,6 +166,11 @@ def test_a_result_has_each_rich_form(notebook):
         assert result[name] == (base64.b64encode(form).decode() if type(form) is bytes else form)
 
 
+def test_an_array_is_a_list_in_json(notebook):
+    code = "import array, datetime; [array.array('i', [1, 2]), datetime.date(2000, 1, 2)]"
+    assert notebook.run_code(code).results[0].json == [[1, 2], "2000-01-02"]
+
+
 def test_what_is_displayed_comes_before_the_main_result(notebook):
     seen = []
     execution = notebook.run_code("display([1]); display([2]); {'a': 3}", on_result=seen.append)
@@ -168,6 +189,8 @@ class TestTheImagePython:
     def test_it_has_data_frames_and_plots(self, notebook):
         (frame,) = notebook.run_code("import pandas; pandas.DataFrame({'a': [1, 2]})").results
         assert frame.data == {"a": [1, 2]} and "<table" in frame.html
+        (total,) = notebook.run_code("{'sum': pandas.Series([1, 2]).sum()}").results
+        assert total.json == {"sum": 3}
 
         code = "%matplotlib inline\nimport matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.show()"
         (plot,) = notebook.run_code(code).results

@@ -15,6 +15,7 @@ import re
 import site
 import subprocess
 import sys
+import tokenize
 from collections.abc import Iterator
 from typing import Any
 
@@ -52,6 +53,14 @@ def as_python(line: str) -> str | None:
     return None
 
 
+def without_margin(code: str) -> str:
+    """Code in a program's string is often indented with the program."""
+    lines = code.split("\n")
+    first = next((line for line in lines if line.strip()[:1] not in ("", "#")), "")
+    margin = first[: len(first) - len(first.lstrip())]
+    return "\n".join(line.removeprefix(margin) for line in lines)
+
+
 def without_escapes(code: str) -> str:
     """Only a line that Python refuses is one, so that none is found inside a string."""
     lines = code.split("\n")
@@ -66,6 +75,15 @@ def without_escapes(code: str) -> str:
             break
         lines[index] = replacement
     return "\n".join(lines)
+
+
+def ends_with_semicolon(code: str) -> bool:
+    """Comments do not count. The code must be valid."""
+    if ";" not in code:
+        return False
+    tokens = tokenize.generate_tokens(io.StringIO(code, None).readline)
+    words = [one.string for one in tokens if one.type != tokenize.COMMENT and one.string.strip()]
+    return words[-1:] == [";"]
 
 
 @contextlib.contextmanager
@@ -103,8 +121,9 @@ class Notebook(cloche_cell.Interpreter):
                 return None
 
             find_new_packages()
-            value = super().evaluate(without_escapes(code))
-        return None if code.rstrip().endswith(";") else value
+            code = without_escapes(without_margin(code))
+            value = super().evaluate(code)
+        return None if value is None or ends_with_semicolon(code) else value
 
     def evaluate_bash(self, script: str) -> None:
         self.count += 1

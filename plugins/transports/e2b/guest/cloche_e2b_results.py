@@ -25,10 +25,15 @@ TEXT_FORMS = [
 ]
 
 
+def as_plain(value: Any) -> Any:
+    """NumPy's numbers and arrays have `tolist`."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
 def as_json(value: Any) -> Any:
     """None if it has no such form. JSON has no NaN, so that becomes null."""
     with contextlib.suppress(Exception):
-        text = json.dumps(value, default=str)
+        text = json.dumps(value, default=as_plain)
         if len(text) <= MAX_FORM_BYTES:
             return json.loads(text, parse_constant=lambda _name: None)
     return None
