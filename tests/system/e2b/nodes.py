@@ -29,6 +29,18 @@ TENANTS = {
 TEMPLATES = {"code-interpreter-v1": {}, "vm": {"backend": "microvm"}, "small": {"memory_mb": 128}}
 
 
+def sdk_env(url, key):
+    """With any of the first three unset, an SDK could dial E2B's own hosts."""
+    return {
+        "E2B_API_URL": url,
+        "E2B_SANDBOX_URL": url,
+        "E2B_DOMAIN": DOMAIN,
+        "E2B_API_KEY": key,
+        "no_proxy": "*",
+        "NO_PROXY": "*",
+    }
+
+
 class E2bNode(Node):
     """The keywords are settings of the plugin. It keeps its port over a restart."""
 
@@ -76,15 +88,7 @@ class E2bNode(Node):
         return Api(self.api.url, self.tokens[tenant])
 
     def sdk_env(self):
-        """With any of the first three unset, an SDK could dial E2B's own hosts."""
-        return {
-            "E2B_API_URL": self.url,
-            "E2B_SANDBOX_URL": self.url,
-            "E2B_DOMAIN": DOMAIN,
-            "E2B_API_KEY": self.key(),
-            "no_proxy": "*",
-            "NO_PROXY": "*",
-        }
+        return sdk_env(self.url, self.key())
 
     def request(self, method, path, body=None, headers=None):
         """To E2B's API, with no SDK and only these headers."""

@@ -117,8 +117,8 @@ def test_metrics_are_of_this_moment(e2b):
 
     box.commands.run("head -c 8M /dev/urandom >large; sync large; cp large /dev/shm")
     box.commands.run("while :; do :; done", background=True)
-    (busy,) = box.get_metrics()
-    assert idle.cpu_used_pct < busy.cpu_used_pct <= 100
+    (busy,) = eventually(lambda: [one for one in box.get_metrics() if one.cpu_used_pct > 0])
+    assert idle.cpu_used_pct == 0 and busy.cpu_used_pct <= 100
     assert idle.mem_used + 8 * MEBIBYTE <= busy.mem_used < busy.mem_total
     assert idle.disk_used + 8 * MEBIBYTE <= busy.disk_used < busy.disk_total
 

@@ -1,5 +1,7 @@
 """Polled watchers. The scenarios of the async and JavaScript SDKs have the streamed ones."""
 
+import itertools
+
 import pytest
 from harness.waiting import eventually
 
@@ -26,16 +28,23 @@ def test_each_change_comes_once(box, files):
     watcher = files.watch_dir("watched")
     assert watcher.get_new_events() == []
 
+    def changes():
+        """All up to now, as one that comes after them shows."""
+        marker = next(markers)
+        files.make_dir(f"watched/{marker}")
+        return changes_until(watcher, ("create", marker))[:-1]
+
+    markers = map(str, itertools.count())
     files.write("watched/a", "1")
-    assert changes_until(watcher, ("write", "a")) == [("create", "a"), ("write", "a")]
+    assert changes() == [("create", "a"), ("write", "a")]
     box.commands.run("echo 2 >>watched/a")
-    assert set(changes_until(watcher, ("write", "a"))) == {("write", "a")}
+    assert set(changes()) == {("write", "a")}
     box.commands.run("chmod 600 watched/a")
-    assert set(changes_until(watcher, ("write", "a"))) == {("write", "a")}
+    assert changes() == [("write", "a")]
     files.rename("watched/a", "watched/b")
-    assert changes_until(watcher, ("create", "b")) == [("rename", "a"), ("create", "b")]
+    assert changes() == [("rename", "a"), ("create", "b")]
     files.remove("watched/b")
-    assert changes_until(watcher, ("remove", "b")) == [("remove", "b")]
+    assert changes() == [("remove", "b")]
 
 
 @pytest.mark.parametrize("recursive", [False, True])
