@@ -23,9 +23,15 @@ Task<std::optional<std::string>> Cluster::join() {
   if (providers.empty()) {
     co_return std::nullopt;
   }
-  api::Seat seat = co_await call(api::cluster::kJoin, kNothing);
-  name_ = std::move(seat.node);
-  co_return std::move(seat.token_key);
+
+  try {
+    api::Seat seat = co_await call(api::cluster::kJoin, kNothing);
+    name_ = std::move(seat.node);
+    co_return std::move(seat.token_key);
+  } catch (const Error& error) {
+    throw Error(error.code(), concat("cannot join the cluster through ", quote(providers.front()),
+                                     ": ", error.what()));
+  }
 }
 
 bool Cluster::is_suspect(const std::string& node) const {

@@ -1,5 +1,7 @@
 #include "core/loader/schema_check.h"
 
+#include <cmath>
+
 #include <nlohmann/json.hpp>
 #include <valijson/adapters/nlohmann_json_adapter.hpp>
 #include <valijson/schema.hpp>
@@ -15,7 +17,7 @@ namespace {
 using Json = nlohmann::json;
 using Adapter = valijson::adapters::NlohmannJsonAdapter;
 
-// The reader has the right words for a value of the wrong type, or one that is not in an enum.
+// The reader has the right words for a value of the wrong type, out of range, or not in an enum.
 void check_kind(const Json& value, const Json& schema, const std::string& place) {
   const Json type = schema.value("type", Json());
   const Json choices = schema.value("enum", Json::array());
@@ -29,6 +31,7 @@ void check_kind(const Json& value, const Json& schema, const std::string& place)
       std::ignore = member.string();
     } else if (type == "integer") {
       std::ignore = member.integer();
+      member.check_range(schema.value("minimum", -HUGE_VAL), schema.value("maximum", HUGE_VAL));
     } else if (type == "number") {
       std::ignore = member.number();
     } else if (type == "boolean") {

@@ -53,7 +53,7 @@ class Activity::Follower {
   Task<> send_all(int sink) {
     follow_peers();
     co_await quietly(within(kPromptAnswer, "", until_all_have_begun()));
-    for (std::string lines = "{}\n"; backlog_.size() <= kMaxBacklogBytes;
+    for (std::string lines = "{}\n"; lines.size() <= kMaxBacklogBytes;
          lines = std::exchange(backlog_, {})) {
       const bool taken = co_await write_all(sink, lines);
       if (!taken) {

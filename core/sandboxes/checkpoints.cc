@@ -233,6 +233,10 @@ const CheckpointRecord& Checkpoints::find(const api::Caller& caller,
       ids.push_back(id);
     }
   }
+  if (ids.empty() && parts_.cluster.is_joined() && !parts_.cluster.ledger()) {
+    throw Error(Code::kNoCapacity, concat("cannot tell whether there is a checkpoint ", quote(name),
+                                          ": the cluster's ledger is out of reach"));
+  }
   if (ids.empty()) {
     throw Error(Code::kNotFound, concat("there is no checkpoint ", quote(name),
                                         "; it may have expired, or been deleted"));

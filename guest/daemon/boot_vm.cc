@@ -117,6 +117,9 @@ void fence_workload(Guest& guest, std::int64_t free_bytes) {
   // As on the other backends, what counts is memory that is used, not memory that is reserved.
   write_setting("/proc/sys/vm/overcommit_memory", "1");
 
+  // The host never hears of free pages on a CPU's own list, which would otherwise hold 50 MiB.
+  write_setting("/proc/sys/vm/percpu_pagelist_high_fraction", "256");
+
   guest.workload_cgroup = open_file(cgroup / "cgroup.procs", O_WRONLY);
   guest.workload_freezer = open_file(cgroup / "cgroup.freeze", O_WRONLY);
   guest.oom_counter = open_file(cgroup / "memory.events", O_RDONLY);

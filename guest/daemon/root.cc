@@ -48,10 +48,11 @@ Fd cover_with_identity_file(const Path& path) {
 
 // In a layer from a snapshot, a workload may have left anything there.
 std::optional<std::string> read_if_plain(const char* path) {
-  constexpr std::uintmax_t kMaxBytes = 1U << 20U;
+  constexpr std::uintmax_t kMaxIdentitySourceBytes = 1U << 20U;
   std::error_code not_regular;
   const std::uintmax_t size = fs::file_size(path, not_regular);
-  return not_regular || size == 0 || size > kMaxBytes ? std::nullopt : try_read_file(path);
+  return not_regular || size == 0 || size > kMaxIdentitySourceBytes ? std::nullopt
+                                                                    : try_read_file(path);
 }
 
 IdentityFiles make_identity_files() {

@@ -161,8 +161,12 @@ void allow_ordinary_sockets(Filter& filter) {
                  {equals(0, family)});
     }
   }
-  for (const int protocol : kNetlinkProtocols) {
-    filter.add(SCMP_ACT_ALLOW, SCMP_SYS(socket), {equals(0, AF_NETLINK), equals(2, protocol)});
+
+  // useradd and PAM give up unless they are told that the kernel has no audit protocol.
+  for (int protocol = 0; protocol < MAX_LINKS; ++protocol) {
+    const bool allowed = std::ranges::count(kNetlinkProtocols, protocol) > 0;
+    filter.add(allowed ? SCMP_ACT_ALLOW : SCMP_ACT_ERRNO(EPROTONOSUPPORT), SCMP_SYS(socket),
+               {equals(0, AF_NETLINK), equals(2, protocol)});
   }
   filter.add(SCMP_ACT_ALLOW, SCMP_SYS(socketpair), {equals(0, AF_UNIX)});
 }

@@ -3,6 +3,7 @@
 #include "cloche/environment.h"
 #include "cloche/error.h"
 #include "libs/json/relaxed_json.h"
+#include "libs/recipe/repeated_keys.h"
 #include "libs/validation/validation.h"
 
 namespace cloche::recipe {
@@ -111,7 +112,9 @@ Plan plan_for(const Recipe& recipe, const Path& folder) {
 
 Plan read_plan(const Path& file) {
   try {
-    const std::string text = strict_json(read_file(file));
+    const std::string written = read_file(file);
+    const std::string text = strict_json(written);
+    refuse_repeated_keys(written);
     return plan_for(decode<Recipe>(text, UnknownKeys::kRefuse),
                     fs::canonical(fs::absolute(file).parent_path()));
   } catch (const Error& error) {

@@ -65,7 +65,7 @@ class McpRelay {
     std::jthread thread;
   };
 
-  // A space before each line, which JSON ignores, keeps a client's line from passing as a report.
+  // A space, which JSON ignores, keeps a client's line from passing as a report.
   void read_input() {
     std::string_view piece(buffer_.data(), read_blocking(STDIN_FILENO, buffer_));
     if (piece.empty()) {
@@ -76,7 +76,8 @@ class McpRelay {
     while (!piece.empty()) {
       const std::string_view part =
           piece.substr(0, std::min(piece.find('\n'), piece.size() - 1) + 1);
-      unsent_.append(in_mid_line_ ? "" : " ").append(part);
+      const bool has_mark = !in_mid_line_ && part.starts_with(api::mcp_stream::kErrandMark);
+      unsent_.append(has_mark ? " " : "").append(part);
       in_mid_line_ = !part.ends_with('\n');
       piece.remove_prefix(part.size());
     }

@@ -17,6 +17,10 @@ struct Route {
   Task<Answer> (*handler)(const Order&) = nullptr;
 };
 
+Task<Answer> refuse_tags(const Order& /*order*/) {
+  throw_left_out("tags of templates");
+}
+
 Task<Answer> refuse_all_metrics(const Order& /*order*/) {
   throw_left_out("metrics of many sandboxes at once");
 }
@@ -40,6 +44,7 @@ constexpr auto kRoutes = std::to_array<Route>({
     {"GET", "sandboxes/*/metrics", measure_sandbox},
     {"POST", "sandboxes/*/snapshots", create_snapshot},
     {"GET", "snapshots", list_snapshots},
+    {"DELETE", "templates/tags", refuse_tags},
     {"DELETE", "templates/*", delete_snapshot},
 });
 

@@ -25,7 +25,8 @@ TEST(Board, TheFirstStaysAsSnapshotsKnowIt) {
                   "virtio-blk-device,drive=image", StartsWith("virtio-blk-device,drive=disk"),
                   spare + "0", spare + "1", spare + "2", spare + "3", spare + "4", spare + "5",
                   "virtio-serial-device,max_ports=2", "virtserialport,chardev=link",
-                  StartsWith("vhost-vsock-device,")));
+                  StartsWith("vhost-vsock-device,"),
+                  "virtio-balloon-device,free-page-reporting=on"));
 }
 
 }  // namespace
