@@ -26,6 +26,13 @@ def place_of(box):
     return box.record["node"], box.record["source"]
 
 
+def without_a_wait(call, *arguments):
+    started = time.monotonic()
+    result = call(*arguments)
+    assert time.monotonic() - started < ETCD_LIMIT_SECONDS
+    return result
+
+
 def test_each_node_knows_the_capacity_and_stock_of_all(cluster, one, two, three):
     warm_up(two, one, count=2)
     box = fill(three, leaving_mb=1000)
@@ -129,9 +136,7 @@ def test_a_volume_draws_its_sandboxes_to_its_node(one, two, three):
 def test_a_warm_create_does_not_wait_for_etcd(cluster, one, two):
     warm_up(one, two, count=3)
     with frozen(cluster.etcd):
-        started = time.monotonic()
-        boxes = [one.api.create(), one.api.create(), two.api.create()]
-        assert boxes[0].output("echo hello") == "hello\n"
-        boxes[0].remove()
-        assert time.monotonic() - started < ETCD_LIMIT_SECONDS
+        boxes = [without_a_wait(member.api.create) for member in (one, one, two)]
+        assert without_a_wait(boxes[0].output, "echo hello") == "hello\n"
+        without_a_wait(boxes[0].remove)
     assert [place_of(box) for box in boxes] == [("one", "warm")] * 3

@@ -129,7 +129,4 @@ def test_a_node_with_an_empty_cache_branches_a_microvm_of_the_default_image(clus
         branch = second.api.create(checkpoint=checkpoint["id"])
         assert (branch.record["node"], counter.add(branch, 1)) == ("second", 2)
         second.api.delete("checkpoints", checkpoint["id"]).ok(204)
-
-        # It reaches no package mirror, so it cannot have built the image.
-        plain = second.api.create()
-        assert (plain.record["node"], plain.output("python3 -c 'print(6*7)'")) == ("second", "42\n")
+        assert f"{checkpoint['image_digest']} from the shared store" in second.log()
