@@ -3,7 +3,7 @@ target_link_libraries(cloche-image PRIVATE cloche-layers cloche-oci protobuf::li
 cloche_add_schema(cloche-image chore cloche::images)
 
 cloche_add_plugin(images
-  SOURCES images.cc importer.cc keepsakes.cc names.cc recipes.cc registries.cc store.cc
+  SOURCES images.cc importer.cc keepsakes.cc meanings.cc names.cc recipes.cc registries.cc store.cc
   LIBRARIES cloche-engine cloche-jails cloche-oci cloche-recipe cloche-snapshot cloche-tools
     cloche-validation
   SCHEMAS config NAMESPACE cloche::images)

@@ -1,29 +1,21 @@
-// The `images` plugin: what names mean, and the calls that change that. In the cache's images/v1,
-// beside the folders of store.h, are three of links:
-//
-//   names/   what the operator has imported or built; these come first, and are never collected
-//   built/   what the shipped recipes have made
-//   pulled/  what creates have pulled; each counts only while its registry is allowed
+// The `images` plugin: the calls that resolve, import, list and remove images.
 #include "cloche/api/images.h"
-
-#include <sys/stat.h>
 
 #include <set>
 
 #include "cloche/api/doctor.h"
 #include "cloche/cache.h"
 #include "cloche/caller.h"
-#include "cloche/clock.h"
 #include "cloche/plugin.h"
 #include "plugins/images/local/importer.h"
 #include "plugins/images/local/keepsakes.h"
 #include "plugins/images/local/layout.h"
+#include "plugins/images/local/meanings.h"
 #include "plugins/images/local/recipes.h"
 
 namespace cloche::images {
 namespace {
 
-namespace fs = std::filesystem;
 using api::ImageOrigin;
 
 constexpr std::string_view kEngineScheme = "docker-daemon:";
@@ -31,13 +23,6 @@ constexpr std::string_view kRegistryScheme = "docker://";
 
 // Any caller can start one, and each may take much of the disk.
 constexpr std::int64_t kPullsAtOnce = 2;
-
-// What a name means. Without a digest, the image has yet to be built or pulled.
-struct Meaning {
-  std::string name;
-  ImageOrigin origin = ImageOrigin::kUnnamed;
-  std::optional<std::string> digest;
-};
 
 oci::Reference require_reference(std::string_view text) {
   const std::optional<oci::Reference> reference = oci::Reference::parse(text);
@@ -52,10 +37,6 @@ oci::Reference require_reference(std::string_view text) {
 std::string stored_name(std::string_view text) {
   const oci::Reference reference = require_reference(text);
   return reference.is_plain() ? reference.path : reference.in_full();
-}
-
-std::string with_prefix(const std::string& hex) {
-  return concat(oci::kDigestPrefix, hex);
 }
 
 class Images : public Plugin {
@@ -93,13 +74,13 @@ class Images : public Plugin {
 
  private:
   Task<api::Image> resolve(api::ImageName image) {
-    const Meaning asked = require_meaning(image.name, Code::kImageUnavailable);
-    if (!is_there(asked)) {
+    const Meaning asked = meanings_.require(image.name, Code::kImageUnavailable);
+    if (!meanings_.is_there(asked)) {
       co_await work_.join(asked.name, provide(asked));
     }
 
-    const Meaning found = require_meaning(image.name, Code::kImageUnavailable);
-    if (!is_there(found)) {
+    const Meaning found = meanings_.require(image.name, Code::kImageUnavailable);
+    if (!meanings_.is_there(found)) {
       throw Error(Code::kImageUnavailable,
                   concat("the image ", quote(image.name), " is not in the cache; import it"));
     }
@@ -119,7 +100,7 @@ class Images : public Plugin {
     } else if (image.origin == ImageOrigin::kPulled) {
       const Held pulled =
           co_await pulls_.run(importer_.from_registry(require_reference(image.name)));
-      pulled_.set(image.name, pulled.digest);
+      meanings_.note_pulled(image.name, pulled);
     } else {
       co_await keepsakes_.restore(image.digest.value());
     }
@@ -127,7 +108,7 @@ class Images : public Plugin {
 
   Task<api::ImageDigest> current(api::ImageName image) {
     api::ImageDigest current;
-    if (const auto meaning = meaning_of(image.name); meaning && meaning->digest) {
+    if (const auto meaning = meanings_.find(image.name); meaning && meaning->digest) {
       current.digest = with_prefix(*meaning->digest);
     }
     co_return current;
@@ -135,7 +116,7 @@ class Images : public Plugin {
 
   Task<api::ImageDigests> named(api::Empty /*nothing*/) {
     api::ImageDigests all;
-    for (const Meaning& meaning : all_meanings()) {
+    for (const Meaning& meaning : meanings_.all()) {
       if (meaning.digest && meaning.origin != ImageOrigin::kPulled) {
         all.digests.push_back(with_prefix(*meaning.digest));
       }
@@ -164,18 +145,18 @@ class Images : public Plugin {
   Task<api::ImageList> list(api::Caller caller) {
     require_owner(caller);
     api::ImageList all;
-    for (const Meaning& meaning : all_meanings()) {
-      all.images.push_back(describe(meaning));
+    for (const Meaning& meaning : meanings_.all()) {
+      all.images.push_back(meanings_.describe(meaning));
     }
-    for (const std::string& digest : unnamed()) {
-      all.images.push_back(describe({.origin = ImageOrigin::kUnnamed, .digest = digest}));
+    for (const std::string& digest : meanings_.unnamed()) {
+      all.images.push_back(meanings_.describe({.origin = ImageOrigin::kUnnamed, .digest = digest}));
     }
     co_return all;
   }
 
   Task<api::ImageInfo> get(api::NamedCall request) {
     require_owner(request.caller);
-    co_return describe(require_listed(request.name));
+    co_return meanings_.describe(meanings_.require_listed(request.name));
   }
 
   Task<api::ImageInfo> import_image(api::ImageImportCall request) {
@@ -192,7 +173,7 @@ class Images : public Plugin {
       if (!held) {
         throw Error(Code::kNotFound, "there is no image " + with_prefix(*digest));
       }
-      co_return give_name(name, *held);
+      co_return meanings_.give_name(name, *held);
     }
 
     const oci::Reference reference = require_reference(source);
@@ -200,7 +181,7 @@ class Images : public Plugin {
     Task<Held> importing = from_engine ? importer_.from_engine(reference.in_full())
                                        : importer_.from_registry(registries_.complete(reference));
     const Held image = co_await importing;
-    co_return give_name(name, image);
+    co_return meanings_.give_name(name, image);
   }
 
   Task<api::ImageInfo> load(api::ImageLoadCall request, Fds& fds) {
@@ -208,7 +189,7 @@ class Images : public Plugin {
     require_admin(request.caller);
     const std::string name = stored_name(request.name);
     const Held image = co_await importer_.from_archive(archive[0].get(), request.tag.value_or(""));
-    co_return give_name(name, image);
+    co_return meanings_.give_name(name, image);
   }
 
   Task<api::ImageInfo> commit(api::ImageCommitCall request) {
@@ -217,21 +198,17 @@ class Images : public Plugin {
     require_admin(request.caller);
     const std::string name = stored_name(request.spec.name);
     const Held image = co_await commit_sandbox(store_, box, request.spec);
-    co_return give_name(name, image);
+    co_return meanings_.give_name(name, image);
   }
 
   // Sandboxes that run keep the files, for a later prune. Snapshots have a copy of their own.
   Task<> remove(api::NamedCall request) {
     require_admin(request.caller);
-    const Meaning meaning = require_listed(request.name);
-    if (meaning.origin == ImageOrigin::kRecipe) {
-      recipes_.forget(meaning.name);
-    } else if (meaning.origin != ImageOrigin::kUnnamed) {
-      (meaning.origin == ImageOrigin::kNamed ? named_ : pulled_).erase(meaning.name);
-    }
+    const Meaning meaning = meanings_.require_listed(request.name);
+    meanings_.forget(meaning);
 
     std::optional<std::int64_t> freed;
-    if (meaning.digest && unnamed().contains(*meaning.digest)) {
+    if (meaning.digest && meanings_.unnamed().contains(*meaning.digest)) {
       freed = co_await store_.remove(*meaning.digest);
     }
     if (meaning.origin == ImageOrigin::kUnnamed && !freed) {
@@ -243,10 +220,10 @@ class Images : public Plugin {
   Task<api::PrunedImages> prune(api::Caller caller) {
     require_admin(caller);
     api::PrunedImages pruned;
-    const std::set<std::string> digests = unnamed();
+    const std::set<std::string> digests = meanings_.unnamed();
     for (const std::string& digest : digests) {
       // It may have got a name while the others were removed.
-      if (!unnamed().contains(digest)) {
+      if (!meanings_.unnamed().contains(digest)) {
         continue;
       }
       if (const std::optional<std::int64_t> bytes = co_await store_.remove(digest)) {
@@ -260,11 +237,11 @@ class Images : public Plugin {
 
   Task<api::Findings> examine(api::Empty /*nothing*/) {
     api::Findings report;
-    for (const Meaning& meaning : all_meanings()) {
+    for (const Meaning& meaning : meanings_.all()) {
       if (meaning.origin == ImageOrigin::kRecipe) {
         report.findings.push_back(
             {.subject = "image " + meaning.name,
-             .detail = is_there(meaning)
+             .detail = meanings_.is_there(meaning)
                            ? "ready"
                            : "it will be built on first use, which needs the package mirrors"});
       }
@@ -272,132 +249,14 @@ class Images : public Plugin {
     co_return report;
   }
 
-  [[nodiscard]] std::optional<Meaning> meaning_of(const std::string& name) const {
-    if (auto digest = oci::hex_of(name)) {
-      return Meaning{.name = name, .origin = ImageOrigin::kUnnamed, .digest = std::move(digest)};
-    }
-    const std::optional<oci::Reference> reference = oci::Reference::parse(name);
-    if (!reference) {
-      return std::nullopt;
-    }
-
-    if (auto digest = reference->is_plain() ? named_.find(name) : std::nullopt) {
-      return Meaning{.name = name, .origin = ImageOrigin::kNamed, .digest = std::move(digest)};
-    }
-    if (recipes_.has(name)) {
-      return Meaning{.name = name, .origin = ImageOrigin::kRecipe, .digest = recipes_.find(name)};
-    }
-    if (auto digest = named_.find(reference->in_full())) {
-      return Meaning{reference->in_full(), ImageOrigin::kNamed, std::move(digest)};
-    }
-    if (const auto admitted = registries_.admit(*reference)) {
-      const std::string whole = admitted->in_full();
-      const std::optional<std::string> digest = named_.find(whole);
-      return digest ? Meaning{whole, ImageOrigin::kNamed, digest}
-                    : Meaning{whole, ImageOrigin::kPulled, pulled_.find(whole)};
-    }
-    return std::nullopt;
-  }
-
-  [[nodiscard]] Meaning require_meaning(const std::string& name, Code code) const {
-    if (std::optional<Meaning> meaning = meaning_of(name)) {
-      return std::move(*meaning);
-    }
-
-    std::vector<std::string> known;
-    std::ranges::transform(all_meanings(), std::back_inserter(known), &Meaning::name);
-    const std::optional<oci::Reference> reference = oci::Reference::parse(name);
-    const bool is_remote = reference && !reference->is_plain() && code != Code::kNotFound;
-    throw Error(code, concat("there is no image ", quote(name), "; ",
-                             is_remote ? "its registry is not among plugins.images.registries, so "
-                                         "add it there, or run `cloche image import` first"
-                                       : suggest(name, known)));
-  }
-
-  // As a listing has it, whether or not this node may pull it.
-  [[nodiscard]] Meaning require_listed(const std::string& name) const {
-    if (auto digest = oci::Reference::parse(name) ? pulled_.find(name) : std::nullopt;
-        digest && !named_.find(name)) {
-      return {.name = name, .origin = ImageOrigin::kPulled, .digest = std::move(digest)};
-    }
-
-    Meaning meaning = require_meaning(name, Code::kNotFound);
-    const bool is_listed =
-        meaning.origin == ImageOrigin::kNamed || meaning.origin == ImageOrigin::kRecipe;
-    if (!is_listed && !is_there(meaning)) {
-      throw Error(Code::kNotFound, "there is no image " + quote(name));
-    }
-    return meaning;
-  }
-
-  [[nodiscard]] bool is_there(const Meaning& meaning) const {
-    return meaning.digest && fs::exists(store_.folder_of(*meaning.digest));
-  }
-
-  [[nodiscard]] std::vector<Meaning> all_meanings() const {
-    std::map<std::string, Meaning> by_name;
-    for (const std::string& name : pulled_.all()) {
-      if (const Meaning pulled{name, ImageOrigin::kPulled, pulled_.find(name)}; is_there(pulled)) {
-        by_name[name] = pulled;
-      }
-    }
-    for (const std::string& name : recipes_.names()) {
-      by_name[name] = {name, ImageOrigin::kRecipe, recipes_.find(name)};
-    }
-    for (const std::string& name : named_.all()) {
-      by_name[name] = {name, ImageOrigin::kNamed, named_.find(name)};
-    }
-
-    std::vector<Meaning> all;
-    all.reserve(by_name.size());
-    for (auto& [name, meaning] : by_name) {
-      all.push_back(std::move(meaning));
-    }
-    return all;
-  }
-
-  [[nodiscard]] std::set<std::string> unnamed() const {
-    const std::vector<std::string> all = store_.digests();
-    std::set<std::string> digests(all.begin(), all.end());
-    for (const Meaning& meaning : all_meanings()) {
-      digests.erase(meaning.digest.value_or(""));
-    }
-    return digests;
-  }
-
-  [[nodiscard]] api::ImageInfo describe(const Meaning& meaning) const {
-    api::ImageInfo info{.origin = meaning.origin};
-    if (meaning.origin != ImageOrigin::kUnnamed) {
-      info.name = meaning.name;
-    }
-
-    const Path folder = store_.folder_of(meaning.digest.value_or("none"));
-    const std::optional<std::string> config = try_read_file(folder / kConfig);
-    if (struct stat packed{}; config && ::stat((folder / kErofs).c_str(), &packed) == 0) {
-      info.digest = with_prefix(folder.filename());
-      info.size_bytes = packed.st_size;
-      info.created_at = rfc3339(packed.st_mtime * 1000);
-      info.config = decode<api::ImageConfig>(*config);
-    }
-    return info;
-  }
-
-  [[nodiscard]] api::ImageInfo give_name(const std::string& name, const Held& image) const {
-    named_.set(name, image.digest);
-    api::ImageInfo info = describe({name, ImageOrigin::kNamed, image.digest});
-    info.reused = !image.is_new;
-    return info;
-  }
-
   Config config_;
   Path root_;
   Path kept_;
-  Names named_{root_ / "names"};
-  Names pulled_{root_ / "pulled"};
   Registries registries_{config_};
   Store store_;
   Importer importer_{store_, registries_, config_};
   Recipes recipes_;
+  Meanings meanings_{root_, store_, recipes_, registries_};
   Keepsakes keepsakes_;
   Turnstile pulls_{kPullsAtOnce};
   SharedWork work_{tasks()};
