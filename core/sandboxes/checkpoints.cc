@@ -19,28 +19,6 @@ constexpr auto kRemovalRetryDelay = std::chrono::seconds(5);
 // How long a checkpoint that is in the store keeps a copy here without being used.
 constexpr auto kCopyLife = std::chrono::hours(1);
 
-api::Checkpoint view_of(const CheckpointRecord& record) {
-  api::Checkpoint view{.id = record.id,
-                       .name = record.name,
-                       .tenant = record.tenant,
-                       .contents = record.contents,
-                       .sandbox_id = record.sandbox_id,
-                       .parent_id = record.parent_id,
-                       .backend = record.shape.backend,
-                       .image = record.shape.image,
-                       .image_digest = record.image_digest,
-                       .cpus = record.shape.cpus,
-                       .memory_mb = record.shape.memory_mb,
-                       .disk_mb = record.shape.disk_mb,
-                       .labels = record.labels,
-                       .size_bytes = record.size_bytes,
-                       .created_at = rfc3339(record.created_ms)};
-  if (record.expires_ms) {
-    view.expires_at = rfc3339(*record.expires_ms);
-  }
-  return view;
-}
-
 template <class Value>
 void require_same(const std::optional<Value>& asked, const Value& saved, std::string_view field) {
   if (asked && *asked != saved) {
@@ -71,6 +49,28 @@ api::Shape shape_from(const CheckpointRecord& record, const api::SandboxSpec& sp
 }
 
 }  // namespace
+
+api::Checkpoint view_of(const CheckpointRecord& record) {
+  api::Checkpoint view{.id = record.id,
+                       .name = record.name,
+                       .tenant = record.tenant,
+                       .contents = record.contents,
+                       .sandbox_id = record.sandbox_id,
+                       .parent_id = record.parent_id,
+                       .backend = record.shape.backend,
+                       .image = record.shape.image,
+                       .image_digest = record.image_digest,
+                       .cpus = record.shape.cpus,
+                       .memory_mb = record.shape.memory_mb,
+                       .disk_mb = record.shape.disk_mb,
+                       .labels = record.labels,
+                       .size_bytes = record.size_bytes,
+                       .created_at = rfc3339(record.created_ms)};
+  if (record.expires_ms) {
+    view.expires_at = rfc3339(*record.expires_ms);
+  }
+  return view;
+}
 
 Checkpoints::Checkpoints(Lifecycle& lifecycle, const Lifecycle::Parts& parts)
     : lifecycle_(&lifecycle),
@@ -137,48 +137,6 @@ api::Checkpoints Checkpoints::list(const api::CheckpointQuery& query) const {
 
 Task<> Checkpoints::remove(const api::NamedCall& request) {
   return checkpoints_.remove(find(request.caller, request.name).id);
-}
-
-Task<api::Checkpoint> Checkpoints::create_template(EntryPtr entry, api::TemplateCall request) {
-  CheckpointRecord record = co_await take(entry, request.spec.contents, request.caller.tenant);
-  record.name = request.spec.name;
-  co_await templates_.add(key_for(record.tenant, request.spec.name), record);
-  co_await tell_peers();
-  co_return view_of(record);
-}
-
-api::Checkpoint Checkpoints::get_template(const api::NamedCall& request) const {
-  return view_of(find_template(request.caller, request.name));
-}
-
-api::Templates Checkpoints::list_templates(const api::Caller& caller) const {
-  api::Templates all;
-  for (const auto& [key, record] : templates_.all()) {
-    if (caller.admin || template_key(caller, name_in(key)) == key) {
-      all.templates.push_back(view_of(record));
-    }
-  }
-  return all;
-}
-
-Task<> Checkpoints::remove_template(api::NamedCall request) {
-  const CheckpointRecord& record = find_template(request.caller, request.name);
-  if (!may_see(request.caller, record.tenant)) {
-    throw Error(Code::kPermissionDenied,
-                concat("the template ", quote(request.name), " is the operator's"));
-  }
-  co_await templates_.remove(key_for(record.tenant, record.name.value()));
-  co_await tell_peers();
-}
-
-std::vector<std::string> Checkpoints::templates_at_hand() const {
-  std::vector<std::string> keys;
-  for (const auto& [key, record] : templates_.all()) {
-    if (std::filesystem::exists(parts_.snapshots.folder_of(record.id))) {
-      keys.push_back(key);
-    }
-  }
-  return keys;
 }
 
 Task<Plan> Checkpoints::plan(api::Caller caller, api::SandboxSpec spec) {
@@ -248,33 +206,6 @@ const CheckpointRecord& Checkpoints::find(const api::Caller& caller,
   return checkpoints_.all().at(ids.front());
 }
 
-// A tenant's own comes before one that the operator lets it use.
-std::optional<std::string> Checkpoints::template_key(const api::Caller& caller,
-                                                     const std::string& name) const {
-  if (std::string key = key_for(caller.tenant, name); templates_.find(key) != nullptr) {
-    return key;
-  }
-  const TenantConfig* tenant = parts_.tenants.find(caller.tenant);
-  const bool is_lent = tenant != nullptr && std::ranges::count(tenant->templates, name) > 0 &&
-                       !tenant_in(name) && templates_.find(name) != nullptr;
-  return is_lent ? std::optional(name) : std::nullopt;
-}
-
-const CheckpointRecord& Checkpoints::find_template(const api::Caller& caller,
-                                                   const std::string& name) const {
-  if (const std::optional<std::string> key = template_key(caller, name)) {
-    return templates_.all().at(*key);
-  }
-
-  std::vector<std::string> known;
-  for (const api::Checkpoint& one : list_templates(caller).templates) {
-    known.push_back(key_for(caller.admin ? one.tenant : std::nullopt, one.name.value()));
-  }
-  throw Error(Code::kNotFound,
-              concat("there is no template ", quote(name), "; ",
-                     known.empty() ? "make one with `cloche template`" : suggest(name, known)));
-}
-
 // Memory holds what it has read of a volume, which will have changed by the time of a branch.
 Task<CheckpointRecord> Checkpoints::take(EntryPtr entry, std::optional<api::Contents> asked,
                                          TenantName owner) {
@@ -314,11 +245,6 @@ Task<CheckpointRecord> Checkpoints::take_now(EntryPtr entry, api::Contents conte
                              .labels = sandbox.labels,
                              .size_bytes = taken.report.bytes,
                              .created_ms = now_ms()};
-}
-
-// So that a create on any node, once this call has ended, gets the template as it is now.
-Task<> Checkpoints::tell_peers() {
-  return shielded(discard(parts_.cluster.poll(Errand(api::member::kRefresh, kNothing))));
 }
 
 void Checkpoints::watch_expiry(const std::string& id) {

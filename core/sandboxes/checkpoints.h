@@ -54,4 +54,6 @@ class Checkpoints {
   std::map<std::string, TaskGroup::Id> expiries_;
 };
 
+api::Checkpoint view_of(const CheckpointRecord& record);
+
 }  // namespace cloche::core
