@@ -23,6 +23,17 @@ struct ConfigFlag {
   std::optional<std::string> file;
 };
 
+// For a command that takes only --config and --json.
+struct ReportFlags {
+  void declare(Syntax& syntax) {
+    config.declare(syntax);
+    syntax.json(json);
+  }
+
+  ConfigFlag config;
+  bool json = false;
+};
+
 // What --copy or --copy-out names.
 struct CopyPair {
   std::string from;

@@ -169,17 +169,7 @@ struct CommitImage {
   bool json = false;
 };
 
-struct Reporting {
-  void declare(Syntax& syntax) {
-    config.declare(syntax);
-    syntax.json(json);
-  }
-
-  ConfigFlag config;
-  bool json = false;
-};
-
-struct ListImages : Reporting {
+struct ListImages : ReportFlags {
   [[nodiscard]] int run() const {
     const std::vector<api::ImageInfo> all = ImageNode(config)->images();
     Table rows{{"NAME", "ORIGIN", "DIGEST", "SIZE", "CREATED"}};
@@ -210,7 +200,7 @@ struct RemoveImages {
   ConfigFlag config;
 };
 
-struct Prune : Reporting {
+struct Prune : ReportFlags {
   [[nodiscard]] int run() const {
     const api::PrunedImages pruned = ImageNode(config)->prune_images();
     const std::size_t count = pruned.digests.size();

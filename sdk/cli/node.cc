@@ -37,17 +37,7 @@ struct Serve {
   std::optional<std::string> data_dir;
 };
 
-struct Diagnosis {
-  void declare(Syntax& syntax) {
-    config.declare(syntax);
-    syntax.json(json);
-  }
-
-  ConfigFlag config;
-  bool json = false;
-};
-
-struct Plugins : Diagnosis {
+struct Plugins : ReportFlags {
   [[nodiscard]] int run() const {
     const std::vector<api::PluginStatus> statuses =
         variable("CLOCHE_URL") && !config.file
@@ -67,7 +57,7 @@ struct Plugins : Diagnosis {
   }
 };
 
-struct Doctor : Diagnosis {
+struct Doctor : ReportFlags {
   [[nodiscard]] int run() const {
     const std::vector<api::Finding> findings =
         decode<api::Findings>(LocalNode(config.node_command("doctor")).report()).findings;
