@@ -1,6 +1,7 @@
 #include "plugins/transports/e2b/traffic.h"
 
 #include "libs/http/reverse_proxy.h"
+#include "libs/net/host_name.h"
 #include "plugins/transports/e2b/errors.h"
 #include "plugins/transports/e2b/filesystem.h"
 #include "plugins/transports/e2b/interpreter.h"
@@ -14,15 +15,13 @@
 namespace cloche::e2b {
 namespace {
 
-constexpr std::int64_t kLastPort = 65535;
-
 std::string name_without_port(std::string_view authority) {
   return lower_case(std::string(authority.substr(0, authority.find(':'))));
 }
 
 Destination checked_destination(std::string sandbox_id, std::string_view port) {
   const std::int64_t number = parse_integer(port).value_or(0);
-  if (number < 1 || number > kLastPort) {
+  if (number < 1 || number > net::kLastPort) {
     throw Error(Code::kInvalidArgument, concat(quote(port), " is not a port"));
   }
   return {.sandbox_id = std::move(sandbox_id), .port = number};
