@@ -51,7 +51,7 @@ def test_a_clone_gives_back_what_it_frees_and_keeps_the_rest(node, box):
     freed = time.monotonic()
 
     assert peak - before > 0.9 * TOUCHED_MIB
-    eventually(lambda: peak - private_mib(vmm) > TOUCHED_MIB / 2)
+    eventually(lambda: peak - private_mib(vmm) > 0.85 * TOUCHED_MIB)
     seconds = time.monotonic() - freed
     print(f"private MiB: {before}, then {peak}, and {private_mib(vmm)} after {seconds:.1f} s")
 
