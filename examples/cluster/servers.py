@@ -149,8 +149,10 @@ class S3(Server):
         return self.curl(f"/{BUCKET}{path}", *signing, *keys, *payload, *options)
 
     def is_ready(self) -> bool:
-        """Makes the bucket."""
-        return self.signed("", "--request", "PUT").returncode == 0
+        """Makes the bucket. Its first write allots its storage, and others meanwhile can fail."""
+        self.signed("", "--request", "PUT")
+        steps = (["PUT", "--data", "probe"], ["DELETE"])
+        return all(self.signed("/probe", "--request", *step).returncode == 0 for step in steps)
 
 
 def member_settings(name: str, host: Host, etcd: Etcd, s3: S3) -> dict[str, dict[str, object]]:

@@ -129,4 +129,5 @@ def test_a_node_with_an_empty_cache_branches_a_microvm_of_the_default_image(clus
         branch = second.api.create(checkpoint=checkpoint["id"])
         assert (branch.record["node"], counter.add(branch, 1)) == ("second", 2)
         second.api.delete("checkpoints", checkpoint["id"]).ok(204)
-        assert f"{checkpoint['image_digest']} from the shared store" in second.log()
+        digest = checkpoint["image_digest"].removeprefix("sha256:")
+        assert f"{digest} from the shared store" in second.log()
