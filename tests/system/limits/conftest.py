@@ -3,6 +3,7 @@
 import pytest
 from harness.egress import egress_node, reaching
 from harness.origins import Origin
+from limits.e2b_caller import Caller
 from limits.support import HOST
 
 
@@ -30,3 +31,10 @@ def node(site, scratch, origin):
 def box(node):
     with node.api.create() as sandbox:
         yield sandbox
+
+
+@pytest.fixture(scope="module")
+def caller(node):
+    caller = Caller(node)
+    with caller.box:
+        yield caller

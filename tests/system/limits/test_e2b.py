@@ -1,51 +1,14 @@
 """Limits of the E2B transport, with no SDK."""
 
+import base64
 import json
 import struct
 
 import pytest
-from harness.api import Api, Sandbox
+from harness.processes import list_processes
 from harness.thoroughness import only_if_thorough
+from limits.e2b_caller import JSON, Caller
 from limits.support import KIB, MIB, each
-
-JSON = {"Content-Type": "application/json"}
-
-
-class Caller:
-    """It has one sandbox, which `box` is in the node's own API."""
-
-    def __init__(self, node):
-        endpoints = json.loads((node.data_dir / "node.json").read_text())["endpoints"]
-        (url,) = (one["url"] for one in endpoints if one["protocol"] == "e2b")
-        self.api = Api(url, None)
-        self.key = {"X-API-Key": node.api.token}
-
-        made = self.control("POST", "/v2/sandboxes", {"templateID": "base", "timeout": 3600})
-        self.record = made.ok(201)
-        self.box = Sandbox(node.api, {"id": self.record["sandboxID"]})
-
-    def control(self, method, path, body=None):
-        return self.api.request(method, path, body, self.key)
-
-    def post(self, path, body, headers=JSON, port=49983):
-        route = {
-            "E2b-Sandbox-Id": self.box.id,
-            "E2b-Sandbox-Port": str(port),
-            "X-Access-Token": self.record["envdAccessToken"],
-        }
-        return self.api.request("POST", path, body, route | headers)
-
-    def upload(self, *heads, boundary="edge"):
-        parts = "".join(f"--{boundary}{head}content\r\n" for head in heads)
-        kind = {"Content-Type": f"multipart/form-data; boundary={boundary}"}
-        return self.post("/files", f"{parts}--{boundary}--\r\n".encode(), kind)
-
-
-@pytest.fixture(scope="module")
-def caller(node):
-    caller = Caller(node)
-    with caller.box:
-        yield caller
 
 
 def head(name="note", size=0):
@@ -96,15 +59,46 @@ def test_a_request(caller, row):
     assert str(limit) in send(caller, limit + 1).ok(status)["message"]
 
 
-def test_a_streamed_message(caller):
-    def start(size):
-        message = b'{"process": {"cmd": "true"}}'.ljust(size)
-        envelope = struct.pack(">BI", 0, size) + message
-        kind = {"Content-Type": "application/connect+json"}
-        return caller.post("/process.Process/Start", envelope, kind).body
+def start(caller, size=0, **process):
+    message = json.dumps({"process": {"cmd": "true", **process}}).encode().ljust(size)
+    envelope = struct.pack(">BI", 0, len(message)) + message
+    kind = {"Content-Type": "application/connect+json"}
+    return caller.post("/process.Process/Start", envelope, kind).body
 
-    assert b'"exited":true' in start(8 * MIB)
-    assert b'"resource_exhausted"' in start(8 * MIB + 1)
+
+def test_a_streamed_message(caller):
+    assert b'"exited":true' in start(caller, 8 * MIB)
+    assert b'"resource_exhausted"' in start(caller, 8 * MIB + 1)
+
+
+def test_nesting(caller):
+    def stat(levels):
+        body = '{"path": "/", "unknown": ' + "[" * (levels - 1) + "]" * (levels - 1) + "}"
+        return caller.post("/filesystem.Filesystem/Stat", body.encode())
+
+    stat(64).ok()
+    assert "nests deeper" in stat(65).ok(400)["message"]
+
+
+def test_a_note(caller):
+    def note_with(padding):
+        start(caller, envs={"PADDING": "x" * padding})
+        return max(list_processes(caller.box), key=lambda job: job["pid"])["note"]
+
+    room = 4 * KIB - len(note_with(0))
+    assert len(note_with(room)) == 4 * KIB
+    assert "PADDING" not in note_with(room + 1)
+
+
+def test_the_file_of_users(caller):
+    """The limit falls after a user's id, and then before it."""
+    known = caller.box.get("/etc/passwd").body
+    user = JSON | {"Authorization": "Basic " + base64.b64encode(b"edge:").decode()}
+    for size, status in [(MIB, 200), (MIB + 1, 401)]:
+        users = known + b"\nedge:x:0".rjust(size - len(known), b"#") + b":0::/:/bin/sh\n"
+        caller.box.put("/etc/passwd", users).ok()
+        caller.post("/filesystem.Filesystem/Stat", {"path": "/"}, user).ok(status)
+    caller.box.put("/etc/passwd", known).ok()
 
 
 @only_if_thorough

@@ -6,6 +6,19 @@ from egress.asking import audited, fetch
 from harness.egress import allowing, set_egress
 from limits.support import HOST, INVALID, KIB, TOO_LARGE, check_pair, each
 
+# It sends the sandbox's own server a query of each size, and prints the sizes of two answers.
+ASK_DNS = r"""
+import socket, sys
+
+server = open("/etc/resolv.conf").read().split("nameserver")[1].split()[0]
+assert server.startswith("127.")
+client = socket.socket(type=socket.SOCK_DGRAM)
+for size in map(int, sys.argv[1:]):
+    name = (b"\2xx" if size % 2 == 0 else b"\1x").ljust(size - 17, b"\1")
+    client.sendto(b"id\1\0\0\1" + bytes(6) + name + b"\0\0\1\0\1", (server, 53))
+print(len(client.recv(1024)), len(client.recv(1024)))
+"""
+
 
 def rule(**fields):
     return allowing({"host": HOST, **fields})
@@ -62,3 +75,17 @@ def test_an_audited_path(node, origin):
         for one in (path, path + "y"):
             fetch(box, origin.url(HOST, one)).denied()
         assert [line["path"] for line in audited(node, box, 2)] == [path, path]
+
+
+def test_denials_in_a_tools_result(node):
+    for count in (5, 6):
+        with node.api.create() as box:
+            call = {"sandbox_id": box.id, "command": f"curl -s 'http://[1-{count}].example.test'"}
+            result = node.api.request("POST", "/v1/tools/exec", call).ok()
+            assert len(box.query("egress").ok()["denied"]) == count
+        assert len(result["structured"]["notes"]) == 5
+
+
+def test_a_dns_query(box):
+    """The server takes them in turn, so an answer to the last shows that the first got none."""
+    assert box.output(["python3", "-c", ASK_DNS, "512", "513", "511"]).split() == ["512", "511"]

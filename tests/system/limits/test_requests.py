@@ -104,3 +104,10 @@ def test_children(box):
         assert len({child.id for child in children}) == 256
         assert children[-1].output("echo last") == "last\n"
     assert "256" in box.post("fork", children=[{}] * 257).refused(*TOO_LARGE)
+
+
+@only_if_thorough
+def test_a_microvms_least_memory(node):
+    assert "192" in node.api.try_create(backend="microvm", memory_mb=191).refused(*INVALID)
+    with node.api.create(backend="microvm", memory_mb=192) as box:
+        assert box.output("echo up") == "up\n"
