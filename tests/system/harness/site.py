@@ -21,11 +21,15 @@ def install(prefix, build=BUILD):
     return prefix
 
 
-def has_sanitized():
-    """Waits for the build, if tests/run is still at it."""
-    with suppress(FileNotFoundError), (BUILD / "sanitized.lock").open() as lock:
+def finished_build(name):
+    """The folder of a further build, or None. Waits if tests/run is still at it."""
+    with suppress(FileNotFoundError), (BUILD / "instrumented.lock").open() as lock:
         fcntl.flock(lock, fcntl.LOCK_SH)
-    return (BUILD / "sanitized/bin/cloche").exists()
+    return BUILD / name if (BUILD / name / "build.ninja").exists() else None
+
+
+def has_sanitized():
+    return finished_build("sanitized") is not None
 
 
 def install_sanitized(prefix):
