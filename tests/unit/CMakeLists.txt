@@ -17,7 +17,7 @@ add_executable(cloche-unit-tests
 target_link_libraries(cloche-unit-tests PRIVATE
   cloche-cli-values cloche-egress-parts cloche-guest-parts cloche-http-routes cloche-jails
   cloche-loader cloche-mux cloche-oci cloche-python-needs cloche-s3-packing cloche-sandboxes
-  cloche-vm-parts
+  cloche-tools cloche-vm-parts
   GTest::gmock_main LibArchive::LibArchive PkgConfig::re2 protobuf::libprotobuf-lite)
 target_compile_definitions(cloche-unit-tests PRIVATE
   CLOCHE_OPENAPI="${CLOCHE_SUPPORT_DIR}/openapi.json")

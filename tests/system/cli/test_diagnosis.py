@@ -17,7 +17,7 @@ COMMANDS = [
 GROUPS = {
     "file": ["read", "write", "stat", "ls", "mkdir", "mv", "rm"],
     "process": ["start", "ls", "logs", "attach", "write", "signal", "rm"],
-    "session": ["start", "exec", "ls", "rm"],
+    "session": ["open", "exec", "ls", "rm"],
     "git": ["clone", "status", "diff", "add", "commit", "branch", "checkout", "pull", "push"],
     "checkpoint": ["create", "ls", "rm"],
     "template": ["create", "ls", "rm"],
