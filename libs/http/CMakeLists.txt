@@ -1,4 +1,4 @@
-add_library(cloche-http STATIC message.cc range.cc target.cc tcp.cc websocket.cc)
+add_library(cloche-http STATIC message.cc parser.cc range.cc target.cc tcp.cc websocket.cc)
 target_link_libraries(cloche-http PUBLIC cloche-base PRIVATE cloche-crypto Boost::url ${wslay})
 
 # A program that uses the installed client does not link wslay.

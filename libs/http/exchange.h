@@ -7,7 +7,7 @@
 
 #include "cloche/task.h"
 #include "cloche/wait.h"
-#include "libs/http/message.h"
+#include "libs/http/parser.h"
 
 namespace cloche::http {
 
@@ -60,7 +60,7 @@ class Exchange {
   // A response in pieces, which are chunks unless `fields` has a "content-length". If it is not
   // finished, the client sees the connection break.
   Task<> begin_stream(Fields fields, int status = 200);
-  Task<> write(std::string_view bytes) const;
+  [[nodiscard]] Task<> write(std::string_view bytes) const;
   Task<> finish_stream();
 
   // Answers 101, after which socket() is the caller's to use. Returns what the client has sent on

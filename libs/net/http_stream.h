@@ -1,7 +1,7 @@
 // The HTTP messages that come on a Stream.
 #pragma once
 
-#include "libs/http/message.h"
+#include "libs/http/parser.h"
 #include "libs/net/stream.h"
 
 namespace cloche::net {

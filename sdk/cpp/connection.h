@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "cloche/client.h"
-#include "libs/http/message.h"
+#include "libs/http/parser.h"
 #include "sdk/cpp/patience.h"
 
 namespace cloche {

@@ -1,6 +1,6 @@
 // What a sandbox sends the egress proxy: its opening, its requests and the places that they name.
 #include "core/host/host.h"
-#include "libs/http/message.h"
+#include "libs/http/parser.h"
 #include "libs/net/rules.h"
 #include "libs/net/url.h"
 #include "plugins/egress/proxy/opening.h"

@@ -1,4 +1,4 @@
-#include "libs/http/message.h"
+#include "libs/http/parser.h"
 #include "libs/http/target.h"
 #include "libs/http/tcp.h"
 #include "tests/unit/support.h"

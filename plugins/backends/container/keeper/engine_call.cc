@@ -5,7 +5,7 @@
 
 #include "cloche/error.h"
 #include "cloche/sockets.h"
-#include "libs/http/message.h"
+#include "libs/http/parser.h"
 
 namespace cloche::container {
 namespace {
