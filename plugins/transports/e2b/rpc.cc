@@ -13,12 +13,16 @@ constexpr int kUnsupportedMediaType = 415;
 // As long as a command may be given.
 constexpr double kLongestTimeoutSeconds = 31536000;
 
-Task<> enforce_timeout(const Request& request) {
-  const std::optional<double> timeout = timeout_seconds_of(request);
+Task<> throw_after(std::optional<double> timeout) {
   if (timeout) {
     co_await sleep_for(seconds(*timeout));
     throw_timed_out();
   }
+}
+
+// No coroutine, so that a malformed timeout is refused before the work begins.
+Task<> enforce_timeout(const Request& request) {
+  return throw_after(timeout_seconds_of(request));
 }
 
 Task<> answer_in_stream(Visit& visit, Task<> (*handler)(Visit&, Stream&)) {
