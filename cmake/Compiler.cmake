@@ -35,3 +35,8 @@ if(CLOCHE_SANITIZE)
   add_compile_options(-fsanitize=${CLOCHE_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${CLOCHE_SANITIZE})
 endif()
+
+# Asio's fences are invisible to the sanitizer, but it sees the locks that go with them.
+if(CLOCHE_SANITIZE STREQUAL thread)
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-tsan>)
+endif()

@@ -10,11 +10,11 @@ namespace cloche::core {
 inline constexpr int kMaxMovesPerCall = 4;
 
 template <class Call>
-const api::Caller& caller_of(const Call& call) {
+const api::Caller& caller_of(const Call* call) {
   if constexpr (std::is_same_v<Call, api::Caller>) {
-    return call;
+    return *call;
   } else {
-    return call.caller;
+    return call->caller;
   }
 }
 
@@ -33,7 +33,7 @@ Activity::Deed deed_for(Method<Call, Reply> method, const Call& call) {
   }
 
   // Anybody can send a long name, and need not fill the journal with it.
-  Activity::Deed deed(interface, name, caller_of(call));
+  Activity::Deed deed(interface, name, caller_of(&call));
   if constexpr (requires { call.id; }) {
     deed.operation.sandbox_id = call.id.substr(0, kMaxLabelBytes);
   }
@@ -58,7 +58,7 @@ void SandboxService::offer(Method<Call, Reply> method, Member handler) {
 template <class Call, class Reply, class Member>
 Task<Message> SandboxService::answer(Method<Call, Reply> method, Member handler, Message message) {
   const Call request = decode<Call>(message.json);
-  const api::Caller& caller = caller_of(request);
+  const api::Caller& caller = caller_of(&request);
   Activity::Deed deed = deed_for(method, request);
   deed.operation.tenant = payer_of(caller);
 

@@ -112,7 +112,8 @@ Task<api::Volumes> SandboxService::list_volumes(const api::Caller& caller) {
     }
     all.incomplete = poll.incomplete();
   }
-  std::ranges::stable_sort(all.volumes, {}, &api::Volume::name);
+  std::ranges::sort(all.volumes, {},
+ [](const api::Volume& one) { return std::tie(one.name, one.node); });
   co_return all;
 }
 

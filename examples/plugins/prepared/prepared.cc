@@ -22,13 +22,13 @@ class Prepared : public BackendWrapper {
 
     // A fork, a branch and a wake bring along what was prepared.
     if (!order.shape.snapshot) {
-      co_await or_undo(prepare(machine), destroy(machine));
+      co_await or_undo(run_command(machine), destroy(machine));
     }
     co_return machine;
   }
 
  private:
-  Task<> prepare(api::Machine machine) {
+  Task<> run_command(api::Machine machine) {
     const InSandbox<api::Command> job{
         .workplace = {.channel = machine.channel, .defaults = machine.image_config},
         .arguments = command_};

@@ -69,7 +69,7 @@ class Store {
   Task<std::string> run(Path scratch, Order order, jail::Chore chore);
   Task<Held> receive_in(Path scratch, api::Image base, api::ImageConfig config,
                         std::function<Task<>(Fds)> pack);
-  Task<Held> publish(Path draft, std::string digest) const;
+  [[nodiscard]] Task<Held> publish(Path draft, std::string digest) const;
 
   Path root_;
   Path kept_;

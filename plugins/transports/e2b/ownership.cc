@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cloche/files.h"
+#include "plugins/transports/e2b/errors.h"
 
 namespace cloche::e2b {
 namespace {

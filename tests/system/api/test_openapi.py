@@ -14,7 +14,14 @@ from harness.site import REPO
 from harness.waiting import PATIENCE
 
 # Their replies never end.
-ENDLESS = {"followEvents", "attachProcess", "watchFiles", "joinTerminal", "connectPort", "connectLanguageServer"}
+ENDLESS = {
+    "followEvents",
+    "attachProcess",
+    "watchFiles",
+    "joinTerminal",
+    "connectPort",
+    "connectLanguageServer",
+}
 
 # These would leave the node refusing creates, or starting thousands of sandboxes.
 DISRUPTIVE = {"drainNode", "setPools"}

@@ -5,9 +5,8 @@ import re
 import subprocess
 
 import pytest
-from harness.site import REPO, finished_build
-
 from fuzz.seeds import SEEDS
+from harness.site import REPO, finished_build
 
 SEED = int(os.environ.get("CLOCHE_TEST_SEED", "6"))
 SECONDS = os.environ.get("CLOCHE_TEST_FUZZ_SECONDS")

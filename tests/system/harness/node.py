@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import select
 import signal
 import subprocess
 
@@ -51,6 +52,10 @@ class Node:
                 arguments, self.home, self.env, stdout=subprocess.PIPE, stderr=log
             )
         with self.process.stdout as announcement:
+            poll = select.poll()
+            poll.register(announcement)
+            if not poll.poll(PATIENCE * 1000):
+                self.process.kill()
             line = announcement.readline()
         assert line, self.log()
 

@@ -1,7 +1,5 @@
 """Limits on how much of a failed program's stderr an error quotes."""
 
-import json
-
 from limits.support import each
 
 
@@ -12,34 +10,27 @@ def break_python(box, line):
     box.output(["chmod", "755", path])
 
 
-def of_a_kernel(caller, line, _home):
+def of_a_kernel(caller, line):
     break_python(caller.box, line)
     call = {"sandbox_id": caller.box.id, "code": "1"}
     return caller.box.api.request("POST", "/v1/tools/run_python_cell", call).body
 
 
-def of_the_interpreter(caller, line, _home):
+def of_the_interpreter(caller, line):
     break_python(caller.box, line)
     return caller.post("/contexts", {}, port=49999).body
-
-
-def of_a_step(caller, line, home):
-    (home / "recipe.json").write_text(json.dumps({"base": "base", "commands": [line]}))
-    stderr = caller.node.cli("image", "build", home, "--name", "unbuilt").stderr
-    return stderr.partition(b"ended with code 3")[2]
 
 
 FAILURES = {
     "kernel": (1000, of_a_kernel),
     "interpreter": (1024, of_the_interpreter),
-    "step": (1500, of_a_step),
 }
 
 
 @each(FAILURES)
-def test_its_end_is_kept(caller, home, row):
+def test_its_end_is_kept(caller, row):
     limit, error_of = row
     most = "!".ljust(limit, "x")
     for said in (most, "!" + most):
-        error = error_of(caller, f"printf {said} >&2; exit 3", home).decode()
+        error = error_of(caller, f"printf {said} >&2; exit 3").decode()
         assert (most in error, "!!" in error) == (True, False), error

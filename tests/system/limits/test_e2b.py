@@ -3,10 +3,12 @@
 import base64
 import json
 import struct
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness.processes import list_processes
 from harness.thoroughness import only_if_thorough
+from harness.waiting import eventually
 from limits.e2b_caller import JSON, Caller
 from limits.support import KIB, MIB, each
 
@@ -82,8 +84,11 @@ def test_nesting(caller):
 
 def test_a_note(caller):
     def note_with(padding):
-        start(caller, envs={"PADDING": "x" * padding})
-        return max(list_processes(caller.box), key=lambda job: job["pid"])["note"]
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(start, caller, cmd="sleep", args=["60"], envs={"PADDING": "x" * padding})
+            (job,) = eventually(lambda: list_processes(caller.box))
+            caller.box.output(f"kill {job['pid']}")
+        return job["note"]
 
     room = 4 * KIB - len(note_with(0))
     assert len(note_with(room)) == 4 * KIB

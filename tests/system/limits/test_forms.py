@@ -41,7 +41,8 @@ FORMS = {
 @each(FORMS)
 def test_a_form(caller, row):
     limit, form, code_of = row
-    assert [form in result_of(caller, code_of(size)) for size in (limit, limit + 1)] == [True, False]
+    assert form in result_of(caller, code_of(limit))
+    assert form not in result_of(caller, code_of(limit + 1))
 
 
 def test_text(caller):

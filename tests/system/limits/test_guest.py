@@ -43,4 +43,5 @@ def test_a_failures_message(node, box):
 
 def test_a_log(node, box):
     assert log_when_told(node, box, with_log_of(4 * MIB)).ok()["next_offset"] == 4 * MIB + 1
-    assert "malformed" in log_when_told(node, box, with_log_of(4 * MIB + 1)).refused(500, "internal")
+    beyond = log_when_told(node, box, with_log_of(4 * MIB + 1))
+    assert "malformed" in beyond.refused(500, "internal")

@@ -17,7 +17,7 @@ def script(home, **replies):
 
 
 def scripted(home, interface):
-    script(home, start={}, stop={})
+    script(home, start={}, ready={}, stop={})
     source = Path(__file__).with_name("scripted.c")
     return {"scripted": build_sample(home, "scripted", source, PROVIDES=interface)}
 
