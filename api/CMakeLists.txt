@@ -30,7 +30,9 @@ foreach(name guest layer)
     VERBATIM)
   target_sources(cloche-guest-proto PRIVATE ${proto}.cc)
 endforeach()
-target_compile_options(cloche-guest-proto PRIVATE -w)
+
+# Protobuf's checks name their file, which is not to tell where it was built.
+target_compile_options(cloche-guest-proto PRIVATE -w -fmacro-prefix-map=${CLOCHE_GENERATED_DIR}/=)
 
 # The first Python on the PATH may be one of a user's own, without the distribution's packages.
 function(cloche_has_yaml result python)
