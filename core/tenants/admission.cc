@@ -157,6 +157,10 @@ std::optional<Error> Admission::objection(const Holdings& more) {
                 " sandboxes; delete or hibernate one, give a create wait_seconds, or raise "
                 "limits.max_sandboxes");
   }
+  if (more.memory_mb > 0 && more.memory_mb > max_memory_mb()) {
+    return full("the node has no room for ", more.memory_mb, " MiB of memory, since its limit is ",
+                max_memory_mb(), " in all; ask for less, or raise limits.max_memory_mb");
+  }
   if (more.memory_mb > 0 && node_.memory_mb + more.memory_mb > max_memory_mb()) {
     return full("the node has no room for ", more.memory_mb, " MiB of memory, with ",
                 node_.memory_mb, " of its ", max_memory_mb(), " reserved; ask for less, delete or ",

@@ -26,6 +26,9 @@ ENDLESS = {
 # These would leave the node refusing creates, or starting thousands of sandboxes.
 DISRUPTIVE = {"drainNode", "setPools"}
 
+# A full node's 503 would count as a server's error.
+ROOM_FOR_ANY = {"max_memory_mb": 1 << 24}
+
 # As MCP allows, these get 405.
 REFUSED = {"openMcpStream", "endMcpSession"}
 
@@ -122,7 +125,7 @@ def image_operations(document):
 
 def test_generated_requests_get_only_the_replies_described(site, home, document):
     left_out = ENDLESS | DISRUPTIVE | image_operations(document)
-    with plain_node(site, home) as node:
+    with plain_node(site, home, ROOM_FOR_ANY) as node:
         succeeded = fuzz(node, *(f"--exclude-operation-id={name}" for name in sorted(left_out)))
     assert succeeded >= set(operation_ids(document)) - left_out - REFUSED - {"getOpenApi"}
 
