@@ -17,8 +17,7 @@ std::mutex running_mutex;
 std::set<const LocalNode*> running;
 
 // A member of a cluster reserves each sandbox's memory, and these use next to none of theirs.
-constexpr const char* kConfig =
-    R"({"log_level": "notice", "limits": {"max_memory_mb": 1048576, "max_sandboxes": 4096}})";
+constexpr const char* kLimits = R"({"max_memory_mb": 1048576, "max_sandboxes": 4096})";
 
 constexpr const char* kExecTrue = R"({"argv":["true"]})";
 
@@ -26,15 +25,18 @@ Labels own_labels() {
   return {{"owner", "bench"}};
 }
 
-NodeCommand command_for(const Fd& config, std::string pool_settings,
-                        std::map<std::string, RawJson> settings) {
-  settings["http"].text = R"({"listen": "127.0.0.1:0"})";
+std::string config_for(std::string pool_settings, std::map<std::string, RawJson> settings) {
   settings["microvm"].text = R"({"vmm": "qemu"})";  // As the baselines have.
   settings["pool"].text = std::move(pool_settings);
+  return concat(R"({"log_level": "notice", "limits": )", kLimits, R"(, "plugins": )",
+                encode(settings), "}");
+}
+
+NodeCommand command_for(const Fd& config) {
   return {.support_dir = this_program().parent_path(),
           .mode = "serve",
           .config_file = concat("/proc/", ::getpid(), "/fd/", config.get()),
-          .overrides = std::move(settings)};
+          .overrides = {{"http", {R"({"listen": "127.0.0.1:0"})"}}}};
 }
 
 }  // namespace
@@ -53,8 +55,9 @@ void TestNode::clean_up_on_interruption() {
 
 TestNode::TestNode(const std::string& backend, std::string pool_settings,
                    std::map<std::string, RawJson> more_settings)
-    : config_(make_memory_file("config", kConfig)),
-      node_(command_for(config_, std::move(pool_settings), std::move(more_settings))),
+    : config_(make_memory_file("config",
+                               config_for(std::move(pool_settings), std::move(more_settings)))),
+      node_(command_for(config_)),
       connection_(node_.address()),
       create_body_(encode(api::SandboxSpec{.backend = backend, .labels = own_labels()})) {
   const std::scoped_lock lock(running_mutex);
