@@ -9,9 +9,9 @@
 
 #include "cloche/error.h"
 #include "guest/daemon/devices.h"
-#include "guest/daemon/egress/outlet.h"
 #include "guest/daemon/root.h"
 #include "guest/daemon/snapshots.h"
+#include "libs/frames/certificates.h"
 
 namespace cloche::guest {
 namespace {
@@ -58,6 +58,20 @@ void add_to_hosts(const Fd& file, const std::string& hostname) {
   rewrite(file, concat(hosts, kOwnAddress, hostname, "\n"));
 }
 
+void add_certificates(const Fd& file, const std::string& pem) {
+  ::lseek(file.get(), 0, SEEK_END);
+  write_blocking(file.get(), "\n" + pem);
+}
+
+void ask_for_roots(const Fd& file, wire::Welcome& welcome) {
+  welcome.set_needs_roots(true);
+  ::lseek(file.get(), 0, SEEK_SET);
+  const std::string known = read_to_end(file.get());
+  for (const std::string_view certificate : split_certificates(known)) {
+    welcome.add_known_roots(tag_of(certificate));
+  }
+}
+
 void mount_drive(const wire::Drive& drive) {
   std::filesystem::create_directories(drive.target());
   const std::string device = concat("/dev/vd", static_cast<char>('a' + drive.index()));
@@ -88,13 +102,12 @@ wire::Reply greet(const wire::Hello& hello, const Guest& guest, Board& board) {
   }
 
   if (!hello.roots().empty()) {
-    add_trust(guest.identity.certificates, hello.roots());
+    add_certificates(guest.identity.certificates, hello.roots());
     board.roots_tag = hello.roots_tag();
   }
-  const std::size_t tag = std::hash<std::string>()(hello.certificates());
+  const std::size_t tag = tag_of(hello.certificates());
   if (!hello.certificates().empty() && board.certificates_tag.exchange(tag) != tag) {
-    ::lseek(guest.identity.certificates.get(), 0, SEEK_END);
-    write_blocking(guest.identity.certificates.get(), "\n" + hello.certificates());
+    add_certificates(guest.identity.certificates, hello.certificates());
     board.has_proxy = true;
   }
 
@@ -113,7 +126,9 @@ wire::Reply greet(const wire::Hello& hello, const Guest& guest, Board& board) {
 
   wire::Reply reply = welcome();
   reply.mutable_welcome()->set_cannot_redirect(!guest.resolver && !guest.under_gvisor);
-  reply.mutable_welcome()->set_needs_roots(hello.roots_tag() != board.roots_tag);
+  if (hello.roots_tag() != board.roots_tag) {
+    ask_for_roots(guest.identity.certificates, *reply.mutable_welcome());
+  }
   return reply;
 }
 

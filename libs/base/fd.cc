@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -88,6 +89,13 @@ std::string read_to_end(int fd) {
   std::array<char, 4096> buffer{};
   while (const std::size_t size = read_blocking(fd, buffer)) {
     content.append(buffer.data(), size);
+
+    // The rest of a long file comes in one read, and is not copied as the string grows.
+    if (struct stat file{}; content.size() == buffer.size() && ::fstat(fd, &file) == 0 &&
+                            std::cmp_greater(file.st_size, content.size())) {
+      content.resize(file.st_size);
+      content.resize(buffer.size() + read_blocking(fd, std::span(content).subspan(buffer.size())));
+    }
   }
   return content;
 }

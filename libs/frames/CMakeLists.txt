@@ -1,2 +1,2 @@
-add_library(cloche-frames STATIC frames.cc)
+add_library(cloche-frames STATIC certificates.cc frames.cc)
 target_link_libraries(cloche-frames PUBLIC cloche-base)

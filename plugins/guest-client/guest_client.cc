@@ -1,5 +1,4 @@
 // The `guest-client` plugin: the one speaker of api/guest.proto on the host.
-#include "cloche/api/egress.h"
 #include "cloche/api/guest.h"
 #include "cloche/api/guest_transport.h"
 #include "cloche/api/ports.h"
@@ -11,6 +10,7 @@
 #include "plugins/guest-client/files.h"
 #include "plugins/guest-client/operation.h"
 #include "plugins/guest-client/processes.h"
+#include "plugins/guest-client/trust.h"
 
 namespace cloche::guest_client {
 namespace {
@@ -41,28 +41,14 @@ Task<wire::Welcome> expect_welcome(api::Channel channel, wire::Request request) 
   co_return reply.welcome();
 }
 
-// Empty on a node without egress.
-Task<const api::Trust*> trust_of_node() {
-  static std::optional<api::Trust> trust;
-  if (!trust) {
-    const std::vector<std::string> proxies = co_await providers_of(api::egress::kInterface);
-    api::Trust found;
-    if (!proxies.empty()) {
-      found = co_await call(api::egress::kTrust, kNothing);
-    }
-    trust = std::move(found);
-  }
-  co_return &*trust;
-}
-
 std::int64_t now_ns() {
   return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
-wire::Request hello_request(const api::Greeting& greeting, const api::Trust& trust) {
+wire::Request hello_request(const api::Greeting& greeting, const Trust& trust) {
   wire::Request request;
   wire::Hello& hello = *request.mutable_hello();
-  hello.set_roots_tag(std::hash<std::string>()(trust.roots));
+  hello.set_roots_tag(trust.roots_tag());
 
   hello.set_protocol(kGuestProtocol);
   hello.set_entropy(random_bytes(kEntropyBytes));
@@ -77,10 +63,10 @@ wire::Request hello_request(const api::Greeting& greeting, const api::Trust& tru
 }
 
 Task<> hello(api::Greeting greeting) {
-  const api::Trust* trust = co_await trust_of_node();
+  const Trust* trust = co_await trust_of_node();
   wire::Request first = hello_request(greeting, *trust);
   if (!greeting.for_golden) {
-    first.mutable_hello()->set_certificates(trust->own);
+    first.mutable_hello()->set_certificates(trust->own());
   }
 
   for (const api::Drive& drive : greeting.drives) {
@@ -92,9 +78,10 @@ Task<> hello(api::Greeting greeting) {
   }
 
   const wire::Welcome welcome = co_await expect_welcome(greeting.channel, first);
-  if (welcome.needs_roots() && !trust->roots.empty()) {
+  if (welcome.needs_roots() && trust->has_roots()) {
     wire::Request second = hello_request(greeting, *trust);
-    second.mutable_hello()->set_roots(trust->roots);
+    const auto& known = welcome.known_roots();
+    second.mutable_hello()->set_roots(trust->roots_besides({known.begin(), known.end()}));
     co_await expect_welcome(greeting.channel, second);
   }
 }

@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 
 #include "cloche/sockets.h"
 #include "guest/daemon/egress/addresses.h"
@@ -51,16 +50,6 @@ Fd await_client(const HostStream& stream, const Fd& listener) {
       return client;
     }
   }
-}
-
-std::vector<std::string_view> certificates_in(std::string_view pem) {
-  constexpr std::string_view kEnd = "-----END CERTIFICATE-----\n";
-  std::vector<std::string_view> certificates;
-  for (std::size_t end = 0; (end = pem.find(kEnd)) != std::string_view::npos;
-       pem.remove_prefix(end + kEnd.size())) {
-    certificates.push_back(pem.substr(0, end + kEnd.size()));
-  }
-  return certificates;
 }
 
 // ALL_PROXY is left out, since some clients refuse to start if they lack SOCKS.
@@ -118,21 +107,6 @@ wire::Reply tell_name(const std::string& address, const Names& names) {
   wire::Reply reply;
   reply.set_name(names.name_at(ntohl(::inet_addr(address.c_str()))));
   return reply;
-}
-
-void add_trust(const Fd& file, std::string_view pem) {
-  ::lseek(file.get(), 0, SEEK_SET);
-  const std::string old = read_to_end(file.get());
-  const std::vector<std::string_view> listed = certificates_in(old);
-  const std::set<std::string_view> known(listed.begin(), listed.end());
-
-  std::string more = old.empty() || old.ends_with('\n') ? "" : "\n";
-  for (const std::string_view certificate : certificates_in(pem)) {
-    if (!known.contains(certificate)) {
-      more += certificate;
-    }
-  }
-  write_blocking(file.get(), more);
 }
 
 void add_egress_variables(wire::Request& request) {

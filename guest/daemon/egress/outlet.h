@@ -18,9 +18,6 @@ wire::Reply relay_outbound(HostStream& stream, const Guest& guest, const Names& 
 
 wire::Reply tell_name(const std::string& address, const Names& names);
 
-// Adds the certificates that the file lacks.
-void add_trust(const Fd& file, std::string_view pem);
-
 // If it starts a command, has the usual tools use the proxy and the certificates. What the request
 // sets itself stays.
 void add_egress_variables(wire::Request& request);
