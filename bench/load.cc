@@ -10,7 +10,7 @@ namespace cloche::bench {
 namespace {
 
 constexpr int kClients = 4;
-constexpr int kLivesPerClient = 50;
+constexpr int kLivesPerClient = 100;
 
 constexpr int kFew = 10;
 constexpr int kCrowd = 1000;

@@ -82,10 +82,12 @@ Task<api::Machine> Maker::make(Recipe recipe, api::MachineOrder order) {
   co_return machine;
 }
 
-Task<api::Machine> Maker::make_warm(Recipe recipe) {
+Task<api::Machine> Maker::make_warm(Recipe recipe, bool rehearse) {
   const api::MachineOrder order{.id = random_name()};
   api::Machine machine = co_await make(recipe, order);
-  co_await or_undo(run_throwaway(machine), destroy(machine));
+  if (rehearse) {
+    co_await or_undo(run_throwaway(machine), destroy(machine));
+  }
   machine.source = api::Source::kWarm;
   co_return machine;
 }

@@ -32,8 +32,9 @@ class Maker {
   // The recipe gives the shape.
   Task<api::Machine> make(Recipe recipe, api::MachineOrder order);
 
-  // For a machine that will wait. It has run a command, so its first real one is not the slowest.
-  Task<api::Machine> make_warm(Recipe recipe);
+  // For a machine that will wait. If it has rehearsed a command, its first real one is not the
+  // slowest.
+  Task<api::Machine> make_warm(Recipe recipe, bool rehearse);
 
  private:
   Task<std::optional<Path>> golden_for(Recipe recipe);

@@ -68,6 +68,7 @@ std::optional<api::Machine> Shelf::take(const std::optional<std::string>& image_
 
   if (waiting_.empty()) {
     ++misses_;
+    last_miss_ = last_demand_;
     target_ = std::min(target_ + 1, stock_.warm_max);
     target_raised_.notify();
     return std::nullopt;
@@ -104,8 +105,11 @@ Task<> Shelf::refill() {
 
 Task<> Shelf::add_one() {
   const Recipe recipe = recipe_;
+
+  // While creates find the shelf empty, a machine would not wait long enough to gain by rehearsing.
+  const bool is_starved = Clock::now() < last_miss_ + kLull;
   try {
-    const api::Machine machine = co_await maker_->make_warm(recipe);
+    const api::Machine machine = co_await maker_->make_warm(recipe, !is_starved);
     if (recipe == recipe_ && std::ssize(waiting_) < wanted()) {
       waiting_.push_back(machine);
       tasks_->spawn(watch(machine));

@@ -67,6 +67,7 @@ class Shelf {
   std::int64_t misses_ = 0;
   std::optional<std::string> error_;
   Clock::time_point last_demand_;
+  Clock::time_point last_miss_;
   Signal ran_short_;
   Signal target_raised_;
 };
