@@ -113,7 +113,7 @@ Task<api::Volumes> SandboxService::list_volumes(const api::Caller& caller) {
     all.incomplete = poll.incomplete();
   }
   std::ranges::sort(all.volumes, {},
- [](const api::Volume& one) { return std::tie(one.name, one.node); });
+                    [](const api::Volume& one) { return std::tie(one.name, one.node); });
   co_return all;
 }
 
