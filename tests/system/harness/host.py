@@ -1,5 +1,6 @@
 """Looking at a node's sandboxes from the host."""
 
+import glob
 from pathlib import Path
 
 BACKENDS = ("container", "microvm", "namespace")
@@ -46,5 +47,7 @@ def cgroup_limit(pid, controller, *files):
 
 def jail_folders(data_dir):
     """One for each machine, whether claimed, warm or spare."""
-    folders = data_dir.glob("**/plugins/*/*/")
+    # Unlike Path.glob, this passes over a folder that is removed meanwhile.
+    found = glob.iglob("**/plugins/*/*/", root_dir=data_dir, recursive=True)
+    folders = (data_dir / one for one in found)
     return sorted(one for one in folders if one.parent.name in BACKENDS)
