@@ -48,6 +48,6 @@ def cgroup_limit(pid, controller, *files):
 def jail_folders(data_dir):
     """One for each machine, whether claimed, warm or spare."""
     # Unlike Path.glob, this passes over a folder that is removed meanwhile.
-    found = glob.iglob("**/plugins/*/*/", root_dir=data_dir, recursive=True)
+    found = glob.iglob("**/plugins/*/*/", root_dir=data_dir, recursive=True)  # noqa: PTH207
     folders = (data_dir / one for one in found)
     return sorted(one for one in folders if one.parent.name in BACKENDS)
