@@ -25,7 +25,7 @@ void SandboxService::serve_operator() {
   offer(api::service::kReload, &SandboxService::reload);
 }
 
-Change SandboxService::prepare(const api::Setup& setup) {
+Change SandboxService::prepare_reload(const api::Setup& setup) {
   const auto config = decode<Config>(setup.config.text);
   const auto commit = [this, config, roster = read_roster(config, setup.config_dir)] {
     config_.limits = config.limits;

@@ -64,7 +64,7 @@ Task<Message> PluginInstance::live(std::string method, Message request) {
   } else if (method == api::plugin::kReady.name) {
     co_await plugin_->ready();
   } else if (method == api::plugin::kPrepare.name) {
-    prepared_ = plugin_->prepare(decode<api::Setup>(request.json));
+    prepared_ = plugin_->prepare_reload(decode<api::Setup>(request.json));
     reply.json = encode(api::Preparation{.needs_restart = prepared_.needs_restart});
   } else if (method == api::plugin::kCommit.name && prepared_.commit) {
     std::exchange(prepared_.commit, nullptr)();

@@ -71,7 +71,7 @@ class Pool : public Plugin {
     }
   }
 
-  Change prepare(const api::Setup& setup) override {
+  Change prepare_reload(const api::Setup& setup) override {
     const auto fresh = decode<Config>(setup.config.text);
     check(fresh.pools);
     const auto commit = [this, fresh] {

@@ -46,7 +46,7 @@ class EgressProxy : public Plugin {
   Task<> ready() override { return services_.judge.find_policies(); }
 
   // Even with the same settings, a policy may have been replaced.
-  Change prepare(const api::Setup& setup) override {
+  Change prepare_reload(const api::Setup& setup) override {
     auto rest = decode<Config>(setup.config.text);
     const auto commit = [this, judge = std::make_shared<Judge>(rest, tasks()),
                          secrets = std::make_shared<Secrets>(rest, tasks())] {

@@ -59,8 +59,8 @@ class Plugin {
   virtual Task<> ready() { co_return; }
   virtual Task<> stop() { co_return; }
 
-  // For a reload. Throws if `setup.config` is bad, and changes nothing itself.
-  virtual Change prepare(const api::Setup& /*setup*/) {
+  // Throws if `setup.config` is bad, and changes nothing itself.
+  virtual Change prepare_reload(const api::Setup& /*setup*/) {
     throw Error(Code::kUnsupported, "this plugin takes no new settings while it runs");
   }
 
