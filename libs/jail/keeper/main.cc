@@ -132,8 +132,8 @@ void keep() {
 }
 
 int run_chore(const Spec& spec) {
-  check(::prctl(PR_SET_PDEATHSIG, SIGKILL), "tie the chore to its node");
   const UserNamespace users(spec.means);
+  check(::prctl(PR_SET_PDEATHSIG, SIGKILL), "tie the chore to its node");
   const Cgroups cgroups(spec);
   const pid_t chore = check(::fork(), "start the jail");
   if (chore == 0) {

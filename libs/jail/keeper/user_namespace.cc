@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <grp.h>
+#include <linux/securebits.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -11,6 +12,8 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
+#include <optional>
 
 #include "cloche/error.h"
 #include "cloche/files.h"
@@ -24,6 +27,27 @@ namespace {
 // Above the ids that useradd and systemd hand out, and below 2^31, which some programs mishandle.
 constexpr uid_t kFirstRangeId = 0x7000'0000;
 constexpr uid_t kRanges = 4094;
+
+// While it exists, root goes by another effective uid, and keeps its capabilities.
+class BorrowedUid {
+ public:
+  explicit BorrowedUid(uid_t id) {
+    check(::prctl(PR_SET_SECUREBITS, bits_ | SECBIT_NO_SETUID_FIXUP), "keep the capabilities");
+    check(::seteuid(id), "take the jail's uid");
+  }
+
+  BorrowedUid(const BorrowedUid&) = delete;
+  BorrowedUid& operator=(const BorrowedUid&) = delete;
+
+  ~BorrowedUid() {
+    if (::seteuid(0) < 0 || ::prctl(PR_SET_SECUREBITS, bits_) < 0) {
+      std::abort();
+    }
+  }
+
+ private:
+  int bits_ = ::prctl(PR_GET_SECUREBITS);
+};
 
 // A process that does nothing but make a namespace exist until we have a descriptor for it.
 class Placeholder {
@@ -64,11 +88,15 @@ void map_subordinate(const char* program, pid_t member, unsigned own_id,
 }  // namespace
 
 UserNamespace::UserNamespace(const Means& means) : mapping_(means.users) {
+  // Some quotas, such as inotify's, are also charged to whoever made the namespace.
+  std::optional<BorrowedUid> as_owner;
   if (mapping_ == UserMapping::kRange) {
     lease_range();
+    as_owner.emplace(first_id_);
   }
-
   const Placeholder member;
+  as_owner.reset();
+
   write_maps(means, member.pid());
   namespace_ = open_file(concat("/proc/", member.pid(), "/ns/user"), O_RDONLY);
 }

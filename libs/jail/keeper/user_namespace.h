@@ -10,6 +10,7 @@ namespace cloche::jail {
 
 class UserNamespace {
  public:
+  // It may clear the caller's PR_SET_PDEATHSIG.
   explicit UserNamespace(const Means& means);
 
   [[nodiscard]] int fd() const { return namespace_.get(); }

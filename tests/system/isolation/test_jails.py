@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 from harness import users
+from harness.duplex import LiveCommand
 from harness.host import cgroup_limit, cgroup_of, read_proc, status
 from harness.probes import MIB, count_processes, jailed_processes
 from harness.waiting import eventually
+from harness.watches import Watch
 
 pytestmark = [pytest.mark.core, pytest.mark.backend("namespace", "microvm")]
 
@@ -116,3 +118,28 @@ def test_each_jail_has_a_cgroup_of_its_own_with_limits(node, inmates, target):
         assert memory <= limit <= memory + extra_memory
         assert cgroup_limit(pid, "cpu", "cpu.max", "cpu.cfs_quota_us") == cpus * 100_000
         assert cgroup_limit(pid, "pids", "pids.max") <= 2048
+
+
+HOARD_INOTIFY = """
+import ctypes, resource, sys
+
+_, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+while ctypes.CDLL(None).inotify_init() >= 0:
+    pass
+print("full", flush=True)
+sys.stdin.read()
+"""
+
+
+@pytest.mark.targets("namespace-root")
+def test_a_sandbox_that_takes_every_inotify_instance_takes_only_its_own(node):
+    with (
+        node.api.create() as greedy,
+        node.api.create() as other,
+        LiveCommand(greedy, ["python3", "-c", HOARD_INOTIFY]) as hoarder,
+    ):
+        assert hoarder.read(4) == b"full"
+        greedy.query("watch").refused(503, "no_capacity")
+        with Watch(other) as watch:
+            assert watch.drain() == []
