@@ -8,8 +8,8 @@ namespace {
 
 // A node that has given a sandbox away passes calls on, so a stale sighting costs only a hop.
 constexpr auto kSightingLife = std::chrono::seconds(10);
-constexpr std::size_t kMaxSightings = 100'000;
 constexpr std::int64_t kMaxHops = 4;
+constexpr int kMaxMovesPerCall = 4;
 
 bool is_removal(const Errand& errand) {
   constexpr auto kRemove = api::sandboxes::kRemove;
@@ -24,15 +24,13 @@ Task<std::optional<std::string>> Routing::to_owner(api::Caller caller, std::stri
   if (id.size() > kMaxNameBytes) {
     throw no_such_sandbox(id);
   }
-  if (caller.hops >= kMaxHops) {
-    throw Error(Code::kNoCapacity, concat("sandbox ", quote(id), " is moving; try again"));
-  }
+  require_hop_left(caller, id);
 
   std::optional<std::string> tried;
   api::Relay relay;
-  if (const auto seen = sightings_.find(id);
-      seen != sightings_.end() && Clock::now() < seen->second.until && !caller.hops) {
-    tried = seen->second.node;
+  if (const Sighting* seen = sightings_.find(id);
+      seen != nullptr && Clock::now() < seen->until && !caller.hops) {
+    tried = seen->node;
     relay = co_await cluster_->forward(*tried, errand, fds);
     if (relay.reply) {
       co_return std::move(relay.reply);
@@ -131,10 +129,22 @@ Task<std::optional<std::string>> Routing::without_owner(api::Title title, const 
 }
 
 void Routing::remember(const std::string& id, std::string node) {
-  if (sightings_.size() >= kMaxSightings) {
-    sightings_.clear();
+  sightings_.put(id, {.node = std::move(node), .until = Clock::now() + kSightingLife});
+}
+
+void require_hop_left(const api::Caller& caller, const std::string& id) {
+  if (caller.hops >= kMaxHops) {
+    throw Error(Code::kNoCapacity, concat("sandbox ", quote(id), " is moving; try again"));
   }
-  sightings_[id] = {.node = std::move(node), .until = Clock::now() + kSightingLife};
+}
+
+Task<std::string> chase(std::function<Task<std::optional<std::string>>()> attempt) {
+  for (int moves = 0; moves <= kMaxMovesPerCall; ++moves) {
+    if (std::optional<std::string> reply = co_await attempt()) {
+      co_return std::move(*reply);
+    }
+  }
+  throw Error(Code::kNoCapacity, "the sandbox is moving between nodes; try again");
 }
 
 }  // namespace cloche::core

@@ -4,10 +4,11 @@
 // or without the ledger, all members are asked.
 #pragma once
 
-#include <unordered_map>
+#include <functional>
 
 #include "core/cluster/cluster.h"
 #include "core/sandboxes/lifecycle.h"
+#include "libs/base/recent.h"
 
 namespace cloche::core {
 
@@ -23,6 +24,8 @@ class Routing {
   void remember(const std::string& id, std::string node);
 
  private:
+  static constexpr std::size_t kMaxSightings = 100'000;
+
   struct Sighting {
     std::string node;
     Clock::time_point until;
@@ -34,7 +37,15 @@ class Routing {
   Cluster* cluster_;
   Lifecycle* lifecycle_;
   Table* table_;
-  std::unordered_map<std::string, Sighting> sightings_;
+  Recent<std::string, Sighting> sightings_{kMaxSightings};
 };
+
+// Both throw kNoCapacity for a sandbox that moves faster than a call can follow it.
+//
+// This one is for a call that is to go on to yet another node.
+void require_hop_left(const api::Caller& caller, const std::string& id);
+
+// This one repeats `attempt` while it gives no reply, which says that the sandbox has come or gone.
+Task<std::string> chase(std::function<Task<std::optional<std::string>>()> attempt);
 
 }  // namespace cloche::core

@@ -6,7 +6,6 @@ namespace cloche::core {
 namespace {
 
 constexpr std::size_t kMaxPeersTried = 4;
-constexpr std::size_t kMaxKeys = 100'000;
 
 bool has_warm(const std::vector<api::PoolStatus>& pools, const api::Shape& shape,
               std::int64_t taken) {
@@ -138,10 +137,10 @@ Task<std::vector<std::string>> Scheduler::rank(const api::CreateCall& request, c
     nodes.insert(nodes.begin() + cold, self);
   }
 
-  if (const auto earlier = nodes_by_key_.find(key_of(request));
-      earlier != nodes_by_key_.end() && (earlier->second != self || plan != nullptr)) {
-    std::erase(nodes, earlier->second);
-    nodes.insert(nodes.begin(), earlier->second);
+  if (const std::string* earlier = nodes_by_key_.find(key_of(request));
+      earlier != nullptr && (*earlier != self || plan != nullptr)) {
+    std::erase(nodes, *earlier);
+    nodes.insert(nodes.begin(), *earlier);
   }
   co_return nodes;
 }
@@ -164,12 +163,8 @@ Task<std::optional<std::string>> Scheduler::node_of_volume(const api::CreateCall
 }
 
 void Scheduler::remember(const api::CreateCall& request, const std::string& node) {
-  if (request.idempotency_key && nodes_by_key_.insert_or_assign(key_of(request), node).second) {
-    keys_.push_back(key_of(request));
-    if (keys_.size() > kMaxKeys) {
-      nodes_by_key_.erase(keys_.front());
-      keys_.pop_front();
-    }
+  if (request.idempotency_key) {
+    nodes_by_key_.put(key_of(request), node);
   }
 }
 

@@ -2,11 +2,10 @@
 // else is asked. Next come those that have one, this one again, and those with the most room.
 #pragma once
 
-#include <deque>
 #include <functional>
-#include <unordered_map>
 
 #include "core/sandboxes/lifecycle.h"
+#include "libs/base/recent.h"
 
 namespace cloche::core {
 
@@ -27,6 +26,8 @@ class Scheduler {
   Task<api::Sandbox> create(api::CreateCall request);
 
  private:
+  static constexpr std::size_t kMaxKeys = 100'000;
+
   Task<api::Sandbox> try_each(const api::CreateCall& request);
   Task<std::vector<std::string>> rank(const api::CreateCall& request, const Plan* plan);
   Task<api::Sandbox> create_on(std::string node, const api::CreateCall& request);
@@ -39,8 +40,7 @@ class Scheduler {
   Local local_;
 
   // Where creates with an idempotency key have gone, so that a retry goes there too.
-  std::unordered_map<std::string, std::string> nodes_by_key_;
-  std::deque<std::string> keys_;
+  Recent<std::string, std::string> nodes_by_key_{kMaxKeys};
 };
 
 // Those that could run such a sandbox now, the likeliest first.

@@ -6,9 +6,6 @@
 
 namespace cloche::core {
 
-// A sandbox that moves more often than this during one call is not chased.
-inline constexpr int kMaxMovesPerCall = 4;
-
 template <class Call>
 const api::Caller& caller_of(const Call* call) {
   if constexpr (std::is_same_v<Call, api::Caller>) {
@@ -66,7 +63,8 @@ Task<Message> SandboxService::answer(Method<Call, Reply> method, Member handler,
   const bool is_unmetered = caller.sandbox_id && !table_.lookup(*caller.sandbox_id);
 
   const std::stop_token stop = co_await ThisStopToken();
-  Task<std::string> work = perform(method, handler, request, message.fds, deed.operation);
+  Task<std::string> work =
+      chase([&] { return attempt(method, handler, request, message.fds, deed.operation); });
   work.start(stop);
   co_await work.finished();
   if (caller.hops.value_or(0) == 0 && !(is_unmetered && work.error()) &&
@@ -76,47 +74,40 @@ Task<Message> SandboxService::answer(Method<Call, Reply> method, Member handler,
   co_return Message{.json = work.result()};
 }
 
+// Gives nothing if the sandbox has moved meanwhile.
 template <class Call, class Reply, class Member>
-Task<std::string> SandboxService::perform(Method<Call, Reply> method, Member handler,
-                                          const Call& request, Fds& fds,
-                                          api::Operation& operation) {
+Task<std::optional<std::string>> SandboxService::attempt(Method<Call, Reply> method, Member handler,
+                                                         const Call& request, Fds& fds,
+                                                         api::Operation& operation) {
+  EntryPtr entry;
   if constexpr (requires { request.id; }) {
     require_access(request.caller, request.id);
+    entry = table_.lookup(request.id);
+    if (!entry && cluster_.is_joined()) {
+      co_return co_await routing_.to_owner(request.caller, request.id, Errand(method, request),
+                                           fds);
+    }
   }
 
   const std::size_t streams = fds.size();
-  for (int moves = 0; moves < kMaxMovesPerCall; ++moves) {
-    EntryPtr entry;
-    if constexpr (requires { request.id; }) {
-      entry = table_.lookup(request.id);
-      if (!entry && cluster_.is_joined()) {
-        if (std::optional<std::string> reply = co_await routing_.to_owner(
-                request.caller, request.id, Errand(method, request), fds)) {
-          co_return std::move(*reply);
-        }
-        continue;
+  try {
+    if constexpr (std::is_same_v<Reply, RawJson>) {
+      RawJson reply = co_await (this->*handler)(request, fds);
+      co_return std::move(reply.text);
+    } else {
+      const Reply reply = co_await (this->*handler)(request);
+      if constexpr (std::is_same_v<Reply, api::Sandbox>) {
+        operation.sandbox_id = reply.id;
       }
+      co_return encode(reply);
     }
-
-    try {
-      if constexpr (std::is_same_v<Reply, RawJson>) {
-        RawJson reply = co_await (this->*handler)(request, fds);
-        co_return std::move(reply.text);
-      } else {
-        const Reply reply = co_await (this->*handler)(request);
-        if constexpr (std::is_same_v<Reply, api::Sandbox>) {
-          operation.sandbox_id = reply.id;
-        }
-        co_return encode(reply);
-      }
-    } catch (const Error& error) {
-      // A call that was waiting for its turn has done nothing yet.
-      if (!entry || !entry->moved || error.code() != Code::kNotFound || fds.size() != streams) {
-        throw;
-      }
+  } catch (const Error& error) {
+    // A call that was waiting for its turn has done nothing yet.
+    if (!entry || !entry->moved || error.code() != Code::kNotFound || fds.size() != streams) {
+      throw;
     }
   }
-  throw Error(Code::kNoCapacity, "the sandbox is moving between nodes; try again");
+  co_return std::nullopt;
 }
 
 }  // namespace cloche::core

@@ -23,7 +23,7 @@ class SandboxService : public Plugin {
   Task<> ready() override;
 
   // The settings are the whole config.
-  Change prepare(const api::Setup& setup) override;
+  Change prepare_reload(const api::Setup& setup) override;
 
  private:
   // In front_door.h. Like serve(), for what a client asks: it is recorded, and if it is about a
@@ -33,8 +33,9 @@ class SandboxService : public Plugin {
   template <class Call, class Reply, class Member>
   Task<Message> answer(Method<Call, Reply> method, Member handler, Message message);
   template <class Call, class Reply, class Member>
-  Task<std::string> perform(Method<Call, Reply> method, Member handler, const Call& request,
-                            Fds& fds, api::Operation& operation);
+  Task<std::optional<std::string>> attempt(Method<Call, Reply> method, Member handler,
+                                           const Call& request, Fds& fds,
+                                           api::Operation& operation);
 
   // service.cc
   Task<api::Caller> authenticate(api::Credentials credentials);

@@ -66,7 +66,7 @@ std::optional<api::Egress> Tenants::ceiling_of(const TenantName& name) const {
   return name ? std::optional(api::Egress()) : std::nullopt;
 }
 
-void Tenants::charge(const TenantName& name) {
+void Tenants::charge(const TenantName& name, Clock::time_point now) {
   if (!name) {
     return;
   }
@@ -75,7 +75,7 @@ void Tenants::charge(const TenantName& name) {
     throw Error(Code::kUnauthenticated, concat("this node has no tenant ", quote(*name), " now"));
   }
 
-  Bucket& bucket = refilled(*tenant);
+  Bucket& bucket = refilled(*tenant, now);
   if (const auto rate = tenant->max_requests_per_second) {
     if (bucket.spent + 1 > burst_of(*rate)) {
       throw Error(Code::kQuotaExceeded,
@@ -87,10 +87,11 @@ void Tenants::charge(const TenantName& name) {
   ++bucket.admitted;
 }
 
-void Tenants::charge_elsewhere(const std::string& name, std::int64_t requests) {
+void Tenants::charge_elsewhere(const std::string& name, std::int64_t requests,
+                               Clock::time_point now) {
   const TenantConfig* tenant = find(name);
   if (const auto rate = tenant == nullptr ? std::nullopt : tenant->max_requests_per_second) {
-    Bucket& bucket = refilled(*tenant);
+    Bucket& bucket = refilled(*tenant, now);
     bucket.spent = std::min(bucket.spent + static_cast<double>(requests),
                             burst_of(*rate) + (kMaxDebtSeconds * *rate));
   }
@@ -101,9 +102,8 @@ std::int64_t Tenants::requests_of(const std::string& name) const {
   return found == buckets_.end() ? 0 : found->second.admitted;
 }
 
-Tenants::Bucket& Tenants::refilled(const TenantConfig& tenant) {
+Tenants::Bucket& Tenants::refilled(const TenantConfig& tenant, Clock::time_point now) {
   Bucket& bucket = buckets_[tenant.name];
-  const Clock::time_point now = Clock::now();
   const std::chrono::duration<double> passed = now - std::exchange(bucket.filled, now);
   bucket.spent =
       std::max(0.0, bucket.spent - (passed.count() * tenant.max_requests_per_second.value_or(0)));

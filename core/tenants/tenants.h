@@ -50,10 +50,11 @@ class Tenants {
   [[nodiscard]] std::optional<api::Egress> ceiling_of(const TenantName& name) const;
 
   // Counts a request. Throws kQuotaExceeded, or kUnauthenticated for one that has left the config.
-  void charge(const TenantName& name);
+  void charge(const TenantName& name, Clock::time_point now = Clock::now());
 
   // Counts those that other nodes have admitted, which can leave the tenant in debt.
-  void charge_elsewhere(const std::string& name, std::int64_t requests);
+  void charge_elsewhere(const std::string& name, std::int64_t requests,
+                        Clock::time_point now = Clock::now());
 
   [[nodiscard]] std::int64_t requests_of(const std::string& name) const;
 
@@ -61,11 +62,11 @@ class Tenants {
   // It holds a second's worth of requests, and at least one.
   struct Bucket {
     double spent = 0;
-    Clock::time_point filled = Clock::now();
+    Clock::time_point filled;
     std::int64_t admitted = 0;
   };
 
-  Bucket& refilled(const TenantConfig& tenant);
+  Bucket& refilled(const TenantConfig& tenant, Clock::time_point now);
 
   Roster roster_;
   std::map<std::string, Bucket> buckets_;

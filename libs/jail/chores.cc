@@ -53,8 +53,12 @@ Spec spec_for(Chore chore, const Path& support_dir, const Means& means) {
 }
 
 std::string read_report(const Fd& file) {
-  std::string text(kMaxReportBytes, '\0');
+  std::string text(kMaxReportBytes + 1, '\0');
   text.resize(check(::pread(file.get(), text.data(), text.size(), 0), "read a chore's report"));
+  if (text.size() > kMaxReportBytes) {
+    throw Error(Code::kTooLarge, concat("the complaint about the image takes more than ",
+                                        kMaxReportBytes, " bytes"));
+  }
   return text;
 }
 

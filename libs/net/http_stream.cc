@@ -1,5 +1,7 @@
 #include "libs/net/http_stream.h"
 
+#include "cloche/error.h"
+
 namespace cloche::net {
 
 Task<const http::Head*> HttpStream::read_head(bool answers_head) {
@@ -23,6 +25,16 @@ Task<std::string_view> HttpStream::read_body() {
       parser_.end_of_stream();
     }
   }
+}
+
+Task<std::string> HttpStream::read_rest(std::size_t max_bytes) {
+  std::string body;
+  for (auto piece = co_await read_body(); !piece.empty(); piece = co_await read_body()) {
+    if (body.append(piece).size() > max_bytes) {
+      throw Error(Code::kInternal, concat("its answer is over ", max_bytes, " bytes"));
+    }
+  }
+  co_return body;
 }
 
 Task<bool> HttpStream::read_more() {

@@ -17,6 +17,9 @@ class HttpStream : public Stream {
   // The next piece, valid until the one after. Empty at the end. Throws if it is cut short.
   Task<std::string_view> read_body();
 
+  // All that is left of a server's answer. Throws if that is more than `max_bytes`.
+  Task<std::string> read_rest(std::size_t max_bytes);
+
   // What of the body has come already, without waiting.
   std::string_view body_at_hand() { return parser_.body(); }
 

@@ -43,16 +43,6 @@ Task<int> LocalHttp::begin(std::string verb, std::string target, std::string jso
   co_return co_await read_status();
 }
 
-Task<std::string> LocalHttp::read_rest() {
-  std::string body;
-  for (auto piece = co_await read_body(); !piece.empty(); piece = co_await read_body()) {
-    if (body.append(piece).size() > kMaxAnswerBytes) {
-      throw Error(Code::kInternal, concat("its answer is over ", kMaxAnswerBytes, " bytes"));
-    }
-  }
-  co_return body;
-}
-
 Task<int> LocalHttp::read_status() {
   const http::Head* head = co_await stream_.read_head();
   if (head == nullptr) {

@@ -30,7 +30,7 @@ class LocalHttp {
   // For a long answer: after this, take it from read_body(). Returns the status.
   Task<int> begin(std::string verb, std::string target, std::string json = "");
   Task<std::string_view> read_body() { return stream_.read_body(); }
-  Task<std::string> read_rest();
+  Task<std::string> read_rest() { return stream_.read_rest(kMaxAnswerBytes); }
 
  private:
   Task<int> read_status();

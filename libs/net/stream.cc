@@ -125,7 +125,7 @@ std::size_t Stream::decrypt(std::span<char> buffer, bool& ended) {
       break;
     }
   }
-  expect(::BIO_ctrl_pending(::SSL_get_wbio(tls_.get())) < kMaxUnsentAnswers, "answer TLS");
+  expect(::BIO_ctrl_pending(::SSL_get_wbio(tls_.get())) <= kMaxUnsentAnswers, "answer TLS");
   return total;
 }
 

@@ -11,8 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMaxKnownFiles = 100'000;
-
 template <class... Words>
 void require(bool holds, const Words&... complaint) {
   if (!holds) {
@@ -78,18 +76,14 @@ std::string Seals::checksum(const Path& path) {
                           status.st_mtim.tv_nsec};
   {
     const std::scoped_lock lock(mutex_);
-    if (const auto known = checksums_.find(identity); known != checksums_.end()) {
-      return known->second;
+    if (const std::string* known = checksums_.find(identity)) {
+      return *known;
     }
   }
 
   std::string sum = checksum_of(path);
   const std::scoped_lock lock(mutex_);
-  if (checksums_.size() >= kMaxKnownFiles) {
-    checksums_.clear();
-  }
-  checksums_[identity] = sum;
-  return sum;
+  return checksums_.put(identity, std::move(sum));
 }
 
 void refuse(const Path& folder, std::string_view reason) {

@@ -5,12 +5,12 @@
 // hard links, and the file system counts the references.
 #pragma once
 
-#include <map>
 #include <mutex>
 #include <string>
 #include <tuple>
 
 #include "cloche/files.h"
+#include "libs/base/recent.h"
 #include "libs/snapshot/manifest.schema.h"
 
 namespace cloche::snapshot {
@@ -30,6 +30,8 @@ class Seals {
   Manifest verify(const Path& folder);
 
  private:
+  static constexpr std::size_t kMaxKnownFiles = 100'000;
+
   // Device, inode, size and time of the last write.
   using Identity = std::tuple<dev_t, ino_t, off_t, time_t, long>;
 
@@ -38,7 +40,7 @@ class Seals {
 
   std::string kind_;
   std::mutex mutex_;
-  std::map<Identity, std::string> checksums_;
+  Recent<Identity, std::string> checksums_{kMaxKnownFiles};
 };
 
 // Throws kConflict.

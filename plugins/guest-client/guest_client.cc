@@ -78,7 +78,7 @@ Task<> hello(api::Greeting greeting) {
   }
 
   const wire::Welcome welcome = co_await expect_welcome(greeting.channel, first);
-  if (welcome.needs_roots() && trust->has_roots()) {
+  if (welcome.needs_roots()) {
     wire::Request second = hello_request(greeting, *trust);
     const auto& known = welcome.known_roots();
     second.mutable_hello()->set_roots(trust->roots_besides({known.begin(), known.end()}));

@@ -16,7 +16,6 @@ class Trust {
   explicit Trust(const api::Trust& given);
 
   [[nodiscard]] const std::string& own() const { return own_; }
-  [[nodiscard]] bool has_roots() const { return !roots_.empty(); }
   [[nodiscard]] std::uint64_t roots_tag() const { return roots_tag_; }
 
   // In PEM, for a guest that has those with these tags. Never empty, so that it notes roots_tag().

@@ -103,7 +103,7 @@ Task<Build> MicrovmBackend::build_for(api::Shape shape, std::optional<Vmm> neede
   }
 
   const Accelerator chosen = co_await accelerator();
-  const Vmm vmm = needed.value_or(shape.cpus > firecracker::kMaxCpus ? Vmm::kQemu : vmm_);
+  const Vmm vmm = needed.value_or(firecracker::can_run(shape) ? vmm_ : Vmm::kQemu);
   if (const auto absence = driver(vmm).absence()) {
     throw Error(needed ? Code::kConflict : Code::kUnsupported,
                 concat("the sandbox needs ", name_of(vmm), ", but ", *absence));

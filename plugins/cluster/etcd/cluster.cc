@@ -130,8 +130,6 @@ class ClusterEtcd : public Plugin {
   }
 
   Task<api::Relay> forward(api::Relayed call, Fds& fds) {
-    require(fds.size() <= kMaxStreams, "a call to another node has at most ", kMaxStreams,
-            " streams");
     const std::optional<std::string> address = seat().membership.address_of(call.node);
     if (!address) {
       co_return api::Relay{.trouble = "its address is not known", .sent = false};

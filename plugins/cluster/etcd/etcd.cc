@@ -13,21 +13,6 @@ std::int64_t number(const std::string& text) {
   return parse_integer(text).value_or(0);
 }
 
-void append_bounded(std::string& text, std::string_view more) {
-  if (text.append(more).size() > kMaxAnswerBytes) {
-    throw Error(Code::kInternal, concat("its answer is over ", kMaxAnswerBytes, " bytes"));
-  }
-}
-
-Task<std::string> read_rest(net::HttpStream& connection) {
-  std::string body;
-  for (auto piece = co_await connection.read_body(); !piece.empty();
-       piece = co_await connection.read_body()) {
-    append_bounded(body, piece);
-  }
-  co_return body;
-}
-
 template <class Reply>
 Task<Reply> decoded(Task<std::string> answer) {
   const std::string json = co_await within(kEtcdLimit, "it does not answer", std::move(answer));
@@ -184,7 +169,7 @@ Task<Etcd::Connection> Etcd::send(std::string path, std::string json) {
     throw Error(Code::kInternal, "it hung up without an answer");
   }
   if (const int status = answer->status; status != 200) {
-    const std::string complaint = co_await read_rest(*connection);
+    const std::string complaint = co_await connection->read_rest(kMaxAnswerBytes);
     throw Error(Code::kInternal, concat("it answered ", status, " with ", quote(complaint)));
   }
   co_return connection;
@@ -193,7 +178,7 @@ Task<Etcd::Connection> Etcd::send(std::string path, std::string json) {
 Task<std::string> Etcd::exchange(std::string path, std::string json) {
   const std::size_t used = current_;
   Connection connection = co_await send(std::move(path), std::move(json));
-  std::string answer = co_await read_rest(*connection);
+  std::string answer = co_await connection->read_rest(kMaxAnswerBytes);
   if (idle_.size() < kMaxIdle && used == current_) {
     idle_.push_back(std::move(connection));
   }
@@ -206,8 +191,13 @@ Task<> Etcd::follow(std::string json, std::function<Task<>(std::vector<Entry>)> 
   std::string text;
   for (auto piece = co_await connection->read_body(); !piece.empty();
        piece = co_await connection->read_body()) {
-    append_bounded(text, piece);
-    for (std::size_t end = text.find('\n'); end != std::string::npos; end = text.find('\n')) {
+    const std::size_t searched = text.size();
+    if (text.append(piece).size() > kMaxAnswerBytes) {
+      throw Error(Code::kInternal,
+                  concat("a line of its watch is over ", kMaxAnswerBytes, " bytes"));
+    }
+    for (std::size_t end = text.find('\n', searched); end != std::string::npos;
+         end = text.find('\n')) {
       const auto line = decode<WatchLine>(std::string_view(text).substr(0, end));
       if (!line.result || line.result->canceled) {
         throw Error(Code::kInternal, "it has cancelled the watch: " + quote(text));

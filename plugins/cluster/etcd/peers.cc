@@ -142,6 +142,11 @@ Task<> Peers::serve(Fd socket) {
 }
 
 Task<api::Relay> Peers::forward(std::string address, api::Relayed call, Fds& fds) {
+  if (fds.size() > kMaxStreams) {
+    throw Error(Code::kInvalidArgument,
+                concat("a call to another node has at most ", kMaxStreams, " streams"));
+  }
+
   api::Relay relay{.sent = false};
   LinkPtr link;
   Frame last;

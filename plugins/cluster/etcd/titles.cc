@@ -10,10 +10,6 @@ constexpr const char* kArchives = "archives/";
 constexpr std::size_t kBatchSize = 100;
 constexpr auto kBatchDelay = std::chrono::milliseconds(20);
 
-// What is dropped beyond this is made good: the core notes its sandboxes again when etcd is back,
-// and releases a stale title when somebody follows it.
-constexpr std::size_t kMaxUnwritten = 100'000;
-
 }  // namespace
 
 void Titles::note(const api::Title& title) {
@@ -135,7 +131,7 @@ Transaction Titles::erasure(const std::string& id, const std::string& value) con
 }
 
 void Titles::leave_for_later(const std::string& id, Transaction transaction) {
-  if (unwritten_.size() < kMaxUnwritten || unwritten_.contains(id)) {
+  if (unwritten_.size() < max_unwritten_ || unwritten_.contains(id)) {
     unwritten_[id] = std::move(transaction);
     added_.notify();
   }

@@ -12,8 +12,17 @@ namespace cloche::cluster {
 
 class Titles {
  public:
-  Titles(Etcd& etcd, const Membership& membership, const Member& self)
-      : etcd_(&etcd), membership_(&membership), node_(self.status.name), instance_(self.instance) {}
+  // What is dropped beyond this is made good: the core notes its sandboxes again when etcd is back,
+  // and releases a stale title when somebody follows it.
+  static constexpr std::size_t kMaxUnwritten = 100'000;
+
+  Titles(Etcd& etcd, const Membership& membership, const Member& self,
+         std::size_t max_unwritten = kMaxUnwritten)
+      : etcd_(&etcd),
+        membership_(&membership),
+        node_(self.status.name),
+        instance_(self.instance),
+        max_unwritten_(max_unwritten) {}
 
   void note(const api::Title& title);
   Task<> release(api::Title title);
@@ -42,6 +51,7 @@ class Titles {
   const Membership* membership_;
   std::string node_;
   std::string instance_;
+  std::size_t max_unwritten_;
   std::map<std::string, Transaction> unwritten_;
   Signal added_;
 };

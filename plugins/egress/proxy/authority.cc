@@ -20,7 +20,6 @@ constexpr std::int64_t kAuthorityLife = 30L * 365 * kDay;
 // A day on either side is the room for a guest's clock to be wrong.
 constexpr std::int64_t kServerLife = 2 * kDay;
 constexpr std::int64_t kReissueAfter = kDay;
-constexpr std::size_t kMaxIssued = 1024;
 
 using Extensions = std::vector<std::pair<int, std::string>>;
 
@@ -130,24 +129,20 @@ net::TlsSession Authority::session_for(const std::string& host, std::int64_t now
     server_key_ = make_key();
     context_ = make_server_context();
   }
-  if (issued_.size() >= kMaxIssued) {
-    issued_.clear();
-  }
 
-  Issued& issued = issued_[host];
-  if (!issued.certificate || now < issued.at || now >= issued.at + kReissueAfter) {
-    issued = {
-        .certificate = issue(
-            "Cloche egress proxy", server_key_, certificate_.get(), key_, now,
-            {{NID_basic_constraints, "critical,CA:FALSE"},
-             {NID_key_usage, "critical,digitalSignature"},
-             {NID_ext_key_usage, "serverAuth"},
-             {NID_subject_alt_name, concat(net::Address::parse(host) ? "IP:" : "DNS:", host)}}),
-        .at = now};
+  const Issued* issued = issued_.find(host);
+  if (issued == nullptr || now < issued->at || now >= issued->at + kReissueAfter) {
+    net::Certificate fresh =
+        issue("Cloche egress proxy", server_key_, certificate_.get(), key_, now,
+              {{NID_basic_constraints, "critical,CA:FALSE"},
+               {NID_key_usage, "critical,digitalSignature"},
+               {NID_ext_key_usage, "serverAuth"},
+               {NID_subject_alt_name, concat(net::Address::parse(host) ? "IP:" : "DNS:", host)}});
+    issued = &issued_.put(host, {.certificate = std::move(fresh), .at = now});
   }
 
   net::TlsSession session(::SSL_new(context_.get()));
-  expect(session && ::SSL_use_certificate(session.get(), issued.certificate.get()) == 1 &&
+  expect(session && ::SSL_use_certificate(session.get(), issued->certificate.get()) == 1 &&
              ::SSL_use_PrivateKey(session.get(), server_key_.get()) == 1,
          "set up TLS");
   ::SSL_set_accept_state(session.get());

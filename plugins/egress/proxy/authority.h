@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <string>
 
+#include "libs/base/recent.h"
 #include "libs/net/tls.h"
 
 namespace cloche::egress {
@@ -20,6 +20,8 @@ class Authority {
   net::TlsSession session_for(const std::string& host, std::int64_t now);
 
  private:
+  static constexpr std::size_t kMaxIssued = 1024;
+
   struct Issued {
     net::Certificate certificate;
     std::int64_t at = 0;
@@ -30,7 +32,7 @@ class Authority {
   std::string pem_;
   net::Key server_key_;
   net::TlsContext context_;
-  std::map<std::string, Issued> issued_;
+  Recent<std::string, Issued> issued_{kMaxIssued};
 };
 
 }  // namespace cloche::egress

@@ -105,15 +105,7 @@ class VaultSecrets : public Plugin {
                                        ? "it hung up"
                                        : concat("it answered ", http::status_line(head->status)));
     }
-
-    std::string body;
-    while (!stream.message_ended()) {
-      body += co_await stream.read_body();
-      if (body.size() > kMaxReplyBytes) {
-        throw Error(Code::kTooLarge, concat("its answer is over ", kMaxReplyBytes, " bytes"));
-      }
-    }
-    co_return body;
+    co_return co_await stream.read_rest(kMaxReplyBytes);
   }
 
   [[nodiscard]] std::string request_for(const std::string& path) const {

@@ -14,6 +14,7 @@ namespace {
 constexpr std::string_view kMagic = "cloche-s3";
 constexpr std::int64_t kVersion = 1;
 constexpr std::int64_t kMaxIndexBytes = std::int64_t{256} << 20;
+constexpr std::int64_t kMaxParts = 10'000;
 constexpr std::int64_t kMaxObjectBytes = std::int64_t{5} << 40;  // S3's own limit.
 
 template <class... Words>
@@ -105,6 +106,10 @@ void Packing::for_each_piece(std::int64_t start, std::int64_t end, Visit visit) 
     visit(files_[piece->file], piece->offset + first - piece->start, first - start,
           std::min(end, piece->end) - first);
   }
+}
+
+std::int64_t Packing::part_bytes(std::int64_t wanted) const {
+  return std::max(wanted, (size_ + kMaxParts - 1) / kMaxParts);
 }
 
 std::string Packing::read(std::int64_t start, std::int64_t end) const {

@@ -28,6 +28,9 @@ class Packing {
   [[nodiscard]] std::int64_t size() const { return size_; }
   [[nodiscard]] std::int64_t data_start() const { return std::ssize(head_); }
 
+  // The size to send it in: the wanted one, unless that makes more parts than S3 takes.
+  [[nodiscard]] std::int64_t part_bytes(std::int64_t wanted) const;
+
   // Both go by places in the object.
   [[nodiscard]] std::string read(std::int64_t start, std::int64_t end) const;
   void write(std::int64_t start, std::string_view bytes) const;

@@ -10,8 +10,6 @@
 namespace cloche::s3 {
 namespace {
 
-constexpr std::int64_t kMaxParts = 10'000;
-
 bool has_only(const std::string& text, std::string_view more) {
   return !text.empty() && text.find_first_not_of(concat("abcdefghijklmnopqrstuvwxyz0123456789",
                                                         more)) == std::string::npos;
@@ -80,7 +78,7 @@ class S3Store : public Plugin {
     std::optional<Packing> packing;
     const auto measure = [&] { packing = Packing::of_folder(transfer.folder); };
     co_await blocking(measure);
-    if (packing.value().size() <= part_bytes(packing.value())) {
+    if (packing.value().size() <= packing.value().part_bytes(config_.part_mb << 20)) {
       co_await write(object, "", packing.value(), 0, packing.value().size());
     } else {
       co_await upload_in_parts(object, packing.value());
@@ -100,7 +98,7 @@ class S3Store : public Plugin {
 
   Task<> upload_and_finish(std::string object, std::string upload, const Packing& packing) {
     const std::string of_upload = "uploadId=" + http::percent_encode(upload);
-    const std::int64_t step = part_bytes(packing);
+    const std::int64_t step = packing.part_bytes(config_.part_mb << 20);
     std::vector<Response> answers((packing.size() + step - 1) / step);
     Turnstile sending(kRequestsAtOnce);
     std::vector<Task<>> parts;
@@ -144,7 +142,7 @@ class S3Store : public Plugin {
         co_await read(object, kPreambleBytes, kPreambleBytes + Packing::index_bytes(preamble.body));
     const Packing packing = Packing::into_folder(transfer.folder, index.body);
 
-    const std::int64_t step = part_bytes(packing);
+    const std::int64_t step = packing.part_bytes(config_.part_mb << 20);
     Turnstile receiving(kRequestsAtOnce);
     std::vector<Task<>> parts;
     for (std::int64_t start = packing.data_start(); start < packing.size(); start += step) {
@@ -200,10 +198,6 @@ class S3Store : public Plugin {
                           .object = std::move(object),
                           .query = std::move(query),
                           .make_body = std::bind_front(&Packing::read, &packing, start, end)});
-  }
-
-  [[nodiscard]] std::int64_t part_bytes(const Packing& packing) const {
-    return std::max(config_.part_mb << 20, (packing.size() / kMaxParts) + 1);
   }
 
   [[nodiscard]] std::string object_for(const std::string& key) const {

@@ -8,7 +8,7 @@
 namespace cloche::toolbox {
 namespace {
 
-constexpr std::int64_t kMaxPage = 1000;
+constexpr std::int64_t kPageSize = 1000;
 
 }  // namespace
 
@@ -98,12 +98,13 @@ Task<> Session::renew_leases() const {
 api::SelectCall Session::own_sandboxes() const {
   return {.caller = settings_.context.caller,
           .labels = {{tools::kSessionLabel, id_}},
-          .limit = kMaxPage,
+          .limit = kPageSize,
           .cursor = "0"};
 }
 
 Task<> remove_sleeping_orphans() {
-  api::SelectCall selection{.caller = {.admin = true, .hops = 0}, .limit = kMaxPage, .cursor = "0"};
+  api::SelectCall selection{
+      .caller = {.admin = true, .hops = 0}, .limit = kPageSize, .cursor = "0"};
   while (selection.cursor) {
     const api::SandboxPage page = co_await call(api::sandboxes::kList, selection);
     for (const api::Sandbox& sandbox : page.sandboxes) {

@@ -14,7 +14,6 @@ namespace {
 constexpr const char* kUsualUser = "user";
 constexpr const char* kUsualHome = "/home/user";
 
-constexpr std::size_t kMaxRemembered = 16384;
 constexpr std::int64_t kMaxIdentityFileBytes = std::int64_t{1} << 20;
 constexpr double kSetUpSeconds = 60;
 
@@ -95,20 +94,15 @@ Task<Account> Accounts::find(const Box& box, std::string name) {
 }
 
 Task<bool> Accounts::has_users(const Box& box) {
-  if (const auto known = has_users_.find(box.id()); known != has_users_.end()) {
-    co_return known->second;
+  if (const bool* known = has_users_.find(box.id())) {
+    co_return *known;
   }
 
   // A number needs no entry in /etc/passwd.
   const api::StatQuery as_another{.path = "/", .user = "1"};
   const std::optional<api::FileInfo> seen =
       co_await unless<Code::kUnsupported>(box.operate(api::files::kStat, as_another));
-
-  if (has_users_.size() >= kMaxRemembered) {
-    has_users_.clear();
-  }
-  has_users_[box.id()] = seen.has_value();
-  co_return seen.has_value();
+  co_return has_users_.put(box.id(), seen.has_value());
 }
 
 Task<Account> account_of(const Visit& visit) {

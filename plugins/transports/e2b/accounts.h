@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "libs/base/recent.h"
 #include "plugins/transports/e2b/request.h"
 
 namespace cloche::e2b {
@@ -25,9 +26,11 @@ class Accounts {
   Task<Account> find(const Box& box, std::string name);
 
  private:
+  static constexpr std::size_t kMaxRemembered = 16384;
+
   Task<bool> has_users(const Box& box);
 
-  std::map<std::string, bool> has_users_;  // By sandbox. It only spares asking again.
+  Recent<std::string, bool> has_users_{kMaxRemembered};  // By sandbox.
 };
 
 // The account that an RPC names, as the user of its basic authorization.

@@ -1,13 +1,12 @@
 #include "plugins/backends/microvm/firecracker/control.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cloche/sockets.h"
 #include "libs/net/local_http.h"
 #include "plugins/backends/microvm/firecracker/api.schema.h"
 #include "plugins/backends/microvm/firecracker/board.h"
+#include "plugins/backends/microvm/firecracker/saved_files.h"
 #include "plugins/backends/microvm/golden.h"
 #include "plugins/backends/microvm/vm_files.h"
 #include "plugins/backends/microvm/vmm_jail.h"
@@ -15,24 +14,11 @@
 namespace cloche::microvm::firecracker {
 namespace {
 
-constexpr std::size_t kMaxFaultBytes = 500;
-
 namespace fs = std::filesystem;
 
-constexpr std::uintmax_t kMaxStateBytes = std::uintmax_t{16} << 20U;
+constexpr std::size_t kMaxFaultBytes = 500;
 constexpr Duration kFirstDelay = std::chrono::microseconds(200);
 constexpr Duration kLongestDelay = std::chrono::milliseconds(20);
-
-// The copy is a file that the VMM has never had, so it cannot change a snapshot afterwards.
-void copy_out(const Path& from, const Path& to, std::uintmax_t max_bytes) {
-  const Fd file = open_file(from, O_PATH | O_NOFOLLOW);
-  struct stat status{};
-  if (::fstat(file.get(), &status) < 0 || !S_ISREG(status.st_mode) ||
-      std::cmp_greater(status.st_size, max_bytes)) {
-    throw Error(Code::kInternal, concat("Firecracker has left a bad ", from.filename(), " file"));
-  }
-  copy_sparse(path_of(file.get()), to);
-}
 
 class Control : public VmmControl {
  public:
@@ -88,7 +74,7 @@ class Control : public VmmControl {
     const auto collect = [&] {
       const std::uintmax_t memory_bytes = fs::file_size(folder / kMemoryFile);
       fs::remove(folder / kMemoryFile);
-      copy_saved(folder, memory_bytes);
+      copy_saved(folder_, folder, memory_bytes);
     };
     co_await blocking(collect);
   }
@@ -104,11 +90,6 @@ class Control : public VmmControl {
                                .mem_file_path = own_path(kMemoryFile)};
     co_await ask("PUT", "/snapshot/create", encode(order));
     has_saved_ = true;
-  }
-
-  void copy_saved(const Path& to, std::uintmax_t memory_bytes) const {
-    copy_out(folder_ / kOwnFolder / kStateFile, to / kStateFile, kMaxStateBytes);
-    copy_out(folder_ / kOwnFolder / kMemoryFile, to / kMemoryFile, memory_bytes);
   }
 
  private:
@@ -213,7 +194,7 @@ class Snapshot : public VmmSnapshot {
 
   void finish() override {
     if (memory_bytes_) {
-      control_->copy_saved(folder_, *memory_bytes_);
+      copy_saved(control_->folder(), folder_, *memory_bytes_);
     }
   }
 

@@ -106,10 +106,14 @@ Task<QmpEventData> Qmp::next_event(std::string name) {
 
 Task<QmpMessage> Qmp::read_message() {
   std::size_t end = 0;
-  while ((end = unread_.find('\n')) == std::string::npos) {
+  while ((end = unread_.find('\n')) > kMaxLine) {
+    if (unread_.size() > kMaxLine) {
+      throw Error(Code::kSandboxLost, concat("QEMU sent a line of over ", kMaxLine, " bytes"));
+    }
+
     std::array<char, 1024> buffer{};
     const std::size_t size = co_await read_some(socket_.get(), buffer);
-    if (size == 0 || unread_.size() > kMaxLine) {
+    if (size == 0) {
       throw Error(Code::kSandboxLost, "QEMU stopped answering");
     }
     unread_.append(buffer.data(), size);
