@@ -1,6 +1,5 @@
 """Putting the cluster, and sandboxes in it, in the states that tests begin with."""
 
-import json
 import signal
 from contextlib import contextmanager
 
@@ -103,25 +102,3 @@ def killed(member):
         yield
     finally:
         member.start()
-
-
-class Events:
-    """Leaving the `with` block hangs up."""
-
-    def __init__(self, api):
-        self.connection = api.connect()
-        self.connection.request("GET", "/v1/events", headers=api.headers())
-        self.response = self.connection.getresponse()
-        assert (self.response.status, self.response.readline()) == (200, b"{}\n")
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.response.close()
-        self.connection.close()
-
-    def take(self, count):
-        """The type, the sandbox and the node of each."""
-        events = [eventually(lambda: json.loads(self.response.readline())) for _ in range(count)]
-        return [(one["type"], one["sandbox"]["id"], one["sandbox"]["node"]) for one in events]

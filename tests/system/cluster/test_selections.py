@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from harness.api import Sandbox
 from harness.cluster import QUOTA, QUOTA_MB
+from harness.event_streams import Events
 from harness.waiting import eventually
 
-from cluster.support import Events, ids, until_seen
+from cluster.support import ids, until_seen
 
 
 def pages(cluster, query):
@@ -42,11 +43,11 @@ def test_one_stream_has_the_events_of_all_nodes(cluster, two):
     with Events(two.api) as everything, Events(two.as_tenant("bee")) as of_bee:
         for member in cluster.members:
             with member.api.create() as box:
-                assert everything.take(1) == [("created", box.id, member.name)]
-            assert everything.take(1) == [("deleted", box.id, member.name)]
+                assert everything.take(1, "node") == [("created", box.id, member.name)]
+            assert everything.take(1, "node") == [("deleted", box.id, member.name)]
 
         own = cluster.members[0].as_tenant("bee").create()
-        assert of_bee.take(1) == [("created", own.id, "one")]
+        assert of_bee.take(1, "node") == [("created", own.id, "one")]
 
 
 def test_another_tenants_things_do_not_exist_on_any_node(cluster, one):

@@ -60,7 +60,8 @@ class Node:
         assert line, self.log()
 
         token = self.env["CLOCHE_TOKEN"] or (self.data_dir / "token").read_text().strip()
-        self.api = Api(json.loads(line)["endpoints"][0]["url"], token)
+        urls = (one["url"] for one in json.loads(line)["endpoints"])
+        self.api = Api(next(url for url in urls if not url.startswith("unix:")), token)
 
     def stop(self, how=signal.SIGTERM):
         self.process.send_signal(how)

@@ -5,6 +5,7 @@ import json
 from urllib.parse import urlencode
 
 from harness.api import command_body
+from harness.event_streams import EventStream
 from harness.probes import count_processes
 from harness.waiting import PATIENCE, eventually
 
@@ -82,33 +83,19 @@ class Process:
         eventually(lambda: self.request("GET").status == 404)
 
 
-class Attachment:
-    """Leaving the `with` block hangs up. `stdout` and `stderr` hold what has not been taken."""
+class Attachment(EventStream):
+    """`stdout` and `stderr` hold what has not been taken."""
 
     def __init__(self, process, query):
-        api = process.sandbox.api
-        self.connection = api.connect()
-        route = with_query(f"{process.path}/attach", query)
-        self.connection.request("GET", route, headers=api.headers())
-        self.response = self.connection.getresponse()
-        assert self.response.status == 200, self.response.read()
-
+        super().__init__(process.sandbox.api, with_query(f"{process.path}/attach", query))
         self.stdout = bytearray()
         self.stderr = bytearray()
         self.ended = None
         self.opening = self.next_event()
 
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.response.close()
-        self.connection.close()
-
     def next_event(self):
-        """Skips heartbeats, of which a failing test would otherwise read for ever."""
         assert self.ended is None, (self.ended, self.stdout[-200:], self.stderr[-200:])
-        event = eventually(lambda: json.loads(self.response.readline()))
+        event = self.read_event()
         assert "error" not in event, event
 
         self.stdout += base64.b64decode(event.get("stdout", ""))

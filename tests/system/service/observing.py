@@ -1,4 +1,4 @@
-"""Reading what a node says of itself: metrics, events, logs and journals."""
+"""Reading what a node says of itself: metrics, logs and journals."""
 
 import json
 import re
@@ -42,32 +42,6 @@ class Scrape:
     def value(self, name, /, **labels):
         ((_, value),) = self.series(name, **labels)
         return value
-
-
-class Events:
-    """It is subscribed once it exists. Leaving the `with` block hangs up."""
-
-    def __init__(self, api):
-        self.connection = api.connect()
-        self.connection.request("GET", "/v1/events", headers=api.headers())
-        self.response = self.connection.getresponse()
-        assert self.response.status == 200, self.response.read()
-        assert json.loads(self.response.readline()) == {}
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.response.close()
-        self.connection.close()
-
-    def next(self):
-        """Skips heartbeats."""
-        return eventually(lambda: json.loads(self.response.readline()))
-
-    def take(self, count):
-        """The type and the sandbox's id of each."""
-        return [(one["type"], one["sandbox"]["id"]) for one in (self.next() for _ in range(count))]
 
 
 def objects_in(path):

@@ -6,9 +6,10 @@ import subprocess
 import time
 from datetime import datetime
 
+from harness.event_streams import Events
 from harness.machines import kill_machines
 from harness.waiting import eventually
-from service.observing import Events, journal_file, lines_with
+from service.observing import journal_file, lines_with
 from service.support import MICROVM, digest_of, tenant
 
 # More than the node and the sockets hold for one reader.
@@ -19,7 +20,7 @@ def test_each_way_of_beginning_and_ending_is_an_event(node, red):
     red.create().remove()
     with Events(red) as events:
         box = red.create(labels={"job": "x"})
-        first = events.next()
+        first = events.read_event()
         assert (first["type"], first["sandbox"]) == ("created", box.current())
         assert abs(datetime.fromisoformat(first["time"]).timestamp() - time.time()) < 60
 
@@ -31,7 +32,7 @@ def test_each_way_of_beginning_and_ending_is_an_event(node, red):
         assert events.take(2) == [("created", brief.id), ("expired", brief.id)]
 
         kill_machines(node)
-        last = events.next()
+        last = events.read_event()
         assert (last["type"], last["sandbox"]["id"]) == ("lost", box.id)
         assert last["ran_seconds"] >= 0.1
 
@@ -57,7 +58,7 @@ def test_a_tenant_hears_only_of_its_own_and_the_admin_of_all(node, red, blue):
 def test_an_event_holds_no_token_and_no_variable(red):
     with Events(red) as events:
         box = red.create(env={"PASSWORD": "hush"})
-        text = json.dumps(events.next())
+        text = json.dumps(events.read_event())
     assert box.id in text
     assert box.record["token"] not in text and "hush" not in text
 
@@ -65,14 +66,14 @@ def test_an_event_holds_no_token_and_no_variable(red):
 def test_a_stream_ends_with_the_cause_when_its_tenant_leaves(node, red):
     with Events(red) as events:
         node.dismiss("red")
-        assert events.next()["error"]["code"] == "unauthenticated"
+        assert events.read_event()["error"]["code"] == "unauthenticated"
         assert events.response.read() == b""
 
 
 def test_a_stream_ends_when_its_token_is_withdrawn(node, red):
     with Events(red) as events:
         node.reload(tenants=[tenant("red", token_sha256=digest_of("the next"))])
-        assert events.next()["error"]["code"] == "unauthenticated"
+        assert events.read_event()["error"]["code"] == "unauthenticated"
 
 
 def test_a_reader_that_falls_behind_is_told_and_holds_up_nobody(node, red):
@@ -84,7 +85,7 @@ def test_a_reader_that_falls_behind_is_told_and_holds_up_nobody(node, red):
                 assert prompt.take(1) == [("created", box.id)]
             assert prompt.take(1) == [("deleted", box.id)]
 
-        errors = (stalled.next().get("error") for _ in range(EVENTS_BEHIND))
+        errors = (stalled.read_event().get("error") for _ in range(EVENTS_BEHIND))
         assert next(errors) is None
         assert "events were lost" in next(filter(None, errors))["message"]
         assert stalled.response.read() == b""

@@ -7,8 +7,8 @@ from urllib.parse import quote
 
 from api.wire import ask, head
 from harness.egress import allowing
+from harness.event_streams import Events
 from service.observing import (
-    Events,
     Scrape,
     complaints,
     journal_file,
@@ -100,7 +100,7 @@ def test_not_in_the_journals(node, red):
 def test_not_in_the_events(node, red):
     with Events(node.api) as events:
         box = misbehave(node, red)
-        assert events.next()["sandbox"]["labels"] == {"note": FORGERY}
+        assert events.read_event()["sandbox"]["labels"] == {"note": FORGERY}
         assert events.take(1) == [("deleted", box.id)]
 
 

@@ -9,6 +9,7 @@ from contextlib import closing
 
 import pytest
 from harness.duplex import LiveCommand
+from harness.event_streams import Events
 from harness.mcp_client import McpServer, success
 from harness.origins import Authority
 from harness.outbound import read_to_end
@@ -17,7 +18,6 @@ from harness.probes import MIB
 from harness.processes import until_sleepers
 from harness.terminals import Screen, open_terminal
 from harness.upgrades import dial, receive
-from service.observing import Events
 from service.secure import NODE_NAME, SecureService, SecureVisitor, put_in_place, shake_hands
 from service.support import printed, service_config
 
