@@ -1,13 +1,16 @@
 """Emptying a node for maintenance."""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 from harness.api import Api, Sandbox
+from harness.event_streams import Events
 from harness.snapshots import seconds_left, using
+from harness.thoroughness import only_if_thorough
 from harness.waiting import eventually
+from limits.gate import LATE_SECONDS, Gate
 
-from cluster.support import Events, counting_vm, fill, runners, snapshots_in, until_seen
+from cluster.support import counting_vm, fill, runners, snapshots_in, until_seen
 
 
 def test_a_running_process_goes_on_elsewhere_with_its_memory(cluster, one, two, three):
@@ -20,7 +23,7 @@ def test_a_running_process_goes_on_elsewhere_with_its_memory(cluster, one, two, 
     with Events(three.api) as events:
         result = one.cli("drain", "--json")
         assert json.loads(result.stdout) == {"moved": {vm.id: "two"}, "remaining": {}}, result
-        assert sorted(events.take(4)) == [
+        assert sorted(events.take(4, "node")) == [
             ("archived", vm.id, "one"),
             ("hibernated", vm.id, "one"),
             ("moved", vm.id, "one"),
@@ -51,6 +54,24 @@ def test_calls_during_a_move_each_take_effect_once(cluster, one, two, three):
 
     assert runners(cluster) == [draining.result()[vm.id]]
     assert int(afar.output("wc -l < tally")) == calls
+
+
+@only_if_thorough
+def test_four_move_at_once(cluster, one):
+    vms = [one.api.create(backend="microvm") for _ in range(5)]
+    assert {vm.record["node"] for vm in vms} == {"one"}
+    gate = Gate()
+    cluster.relay.serve = lambda exchange: (gate.hold(), exchange.pass_on())
+
+    with ThreadPoolExecutor(1) as thread:
+        draining = thread.submit(one.drain)
+        try:
+            eventually(lambda: len(runners(cluster)) <= 1, 120)
+            assert not wait([draining], LATE_SECONDS).done
+            assert sorted(vm.state() for vm in vms) == ["hibernated"] * 4 + ["running"]
+        finally:
+            gate.opened.set()
+        assert set(draining.result()["moved"]) == {vm.id for vm in vms}
 
 
 def test_what_cannot_move_stays_and_creates_go_elsewhere_until_the_drain_is_undone(one, two, three):

@@ -1,4 +1,4 @@
-"""Tables of limits."""
+"""What the tests of limits share."""
 
 import pytest
 
@@ -20,3 +20,11 @@ def check_pair(send, limit, refusal):
     reply = send(limit)
     assert reply.status in (200, 201), reply.body
     assert str(limit) in send(limit + 1).refused(*refusal)
+
+
+def with_s3(node, server, **more):
+    """Gives a node that has yet to start this Origin for its store."""
+    store = {"endpoint": server.url("127.0.0.1", ""), "bucket": "bucket", "retries": 0, **more}
+    node.config["plugins"]["store-s3"] = store
+    node.env |= {"AWS_ACCESS_KEY_ID": "any", "AWS_SECRET_ACCESS_KEY": "any", "no_proxy": "*"}
+    return node

@@ -113,3 +113,14 @@ def test_contexts(node):
         *made, refused = (caller.post("/contexts", {}, port=49999) for _ in range(65))
     assert len({reply.ok()["id"] for reply in made}) == 64
     assert "64 contexts" in refused.ok(503)["message"]
+
+
+def test_a_contexts_id(caller):
+    """Each id has a record, and names the port of the usual context."""
+    caller.post("/execute", {"code": "1"}, port=49999)
+    for size, status in [(64, 200), (65, 404)]:
+        name = "61100-".ljust(size, "x")
+        caller.box.put(f"/tmp/.cloche-contexts/{name}", b"").ok()
+        reply = caller.post("/execute", {"code": "1", "context_id": name}, port=49999)
+        caller.box.output(["rm", f"/tmp/.cloche-contexts/{name}"])
+        assert reply.status == status, reply.body

@@ -3,8 +3,8 @@
 import json
 
 from egress.asking import audited, fetch
-from harness.egress import allowing, set_egress
-from limits.support import HOST, INVALID, KIB, TOO_LARGE, check_pair, each
+from harness.egress import allowing, egress_node, reaching, set_egress
+from limits.support import HOST, INVALID, KIB, MIB, TOO_LARGE, check_pair, each
 
 # It sends the sandbox's own server a query of each size, and prints the sizes of two answers.
 ASK_DNS = r"""
@@ -89,3 +89,16 @@ def test_denials_in_a_tools_result(node):
 def test_a_dns_query(box):
     """The server takes them in turn, so an answer to the last shows that the first got none."""
     assert box.output(["python3", "-c", ASK_DNS, "512", "513", "511"]).split() == ["512", "511"]
+
+
+def test_the_audit_log(site, home, origin):
+    log = home / "audit.jsonl"
+    for size, is_put_aside in [(64 * MIB - 1, False), (64 * MIB, True)]:
+        with log.open("wb") as holes:
+            holes.seek(size - 1)
+            holes.write(b"\n")
+
+        with egress_node(site, home, reaching(HOST, audit_log=str(log))) as node:
+            fetch(node.api.create(), origin.url(HOST)).denied()
+        assert (home / "audit.jsonl.1").exists() == is_put_aside
+        assert log.read_bytes().endswith(b"}\n")

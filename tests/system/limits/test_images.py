@@ -7,7 +7,7 @@ from harness import oci
 from harness.archives import file, pack, symlink
 from harness.thoroughness import only_if_thorough
 from images.support import lone_node, new_name
-from limits.support import MIB, check_pair, each
+from limits.support import MIB, TOO_LARGE, check_pair, each
 
 UNAVAILABLE = (422, "image_unavailable")
 
@@ -73,3 +73,16 @@ def test_its_hosts_file(node):
         oci.load(node.api, name, oci.marked(name, oci.layer(file("etc/hosts", hosts))))
         with node.api.create(image=name) as box:
             assert (b"127.0.0.1 own\n" in box.get("/etc/hosts").body) == is_kept
+
+
+def test_a_chores_report(node):
+    """The complaint names the image's architecture, and is measured as JSON."""
+
+    def load_for(size):
+        image = oci.Image(oci.layer(file(new_name())), architecture="x" * size)
+        return oci.try_load(node.api, new_name(), oci.archive(image))
+
+    least = load_for(1).ok(422)["error"]
+    room = MIB - len(json.dumps(least, separators=(",", ":"))) + 1
+    assert "x" * room in load_for(room).refused(*UNAVAILABLE)
+    assert str(MIB) in load_for(room + 1).refused(*TOO_LARGE)

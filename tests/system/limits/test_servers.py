@@ -9,7 +9,7 @@ from harness import oci
 from harness.egress import allowing, egress_node, reaching
 from harness.origins import Origin
 from images.support import lone_node, new_image
-from limits.support import HOST, MIB
+from limits.support import HOST, MIB, with_s3
 
 
 @pytest.fixture(scope="module")
@@ -69,10 +69,7 @@ def test_forms_to_redact(node, server):
 
 
 def test_s3s_answer(site, scratch, server):
-    node = lone_node(site, scratch / "limits-s3")
-    store = {"endpoint": server.url("127.0.0.1", ""), "bucket": "bucket", "retries": 0}
-    node.config["plugins"]["store-s3"] = store
-    node.env |= {"AWS_ACCESS_KEY_ID": "any", "AWS_SECRET_ACCESS_KEY": "any", "no_proxy": "*"}
+    node = with_s3(lone_node(site, scratch / "limits-s3"), server)
 
     as_s3(server, 8 * MIB)
     with node:

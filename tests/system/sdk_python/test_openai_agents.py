@@ -132,6 +132,14 @@ async def test_a_terminal_takes_input_and_a_plain_command_does_not():
         until_sleepers(session.state.sandbox_id, 0)
 
 
+async def test_a_wait_keeps_the_last_mebibyte_of_output():
+    async with started() as session:
+        for size, first in [(1 << 20, b"!"), ((1 << 20) + 1, b"\0")]:
+            line = f"printf !; head -c {size - 1} /dev/zero"
+            update = await session.pty_exec_start(line, yield_time_s=PROMPTLY)
+            assert (len(update.output), update.output[:1]) == (1 << 20, first)
+
+
 async def test_only_a_listed_port_is_exposed():
     async with started(exposed_ports=(8000,)) as session:
         # What a command leaves in the background runs on.

@@ -102,5 +102,33 @@ TEST_F(UnreadStream, TakesAWindowAndNoMore) {
   EXPECT_THAT(failure_of([this] { send_data(1); }), HasSubstr("overran"));
 }
 
+// The guest's end echoes a Sync and each Park. It sends them to a pipe that is full.
+TEST(LinkLimits, BytesThatThePeerHasNotRead) {
+  auto [input, sender] = make_socket_pair();
+  auto [output, reader] = make_socket_pair();
+  while (::write(output.get(), "x", 1) == 1) {
+  }
+  Multiplexer guest(Fd(), [] { return Fd(); });
+  guest.relink(std::move(input), std::move(output));
+
+  const int link = sender.get();
+  const auto send = [&guest, link](std::string_view bytes) {
+    while (!bytes.empty()) {
+      bytes.remove_prefix(std::max<ssize_t>(::write(link, bytes.data(), bytes.size()), 0));
+      while (guest.step() == Activity::kBusy) {
+      }
+    }
+  };
+
+  const std::string greeting = PacketDecoder().begin_epoch();
+  const std::string park = on_the_wire({.kind = Kind::kPark});
+  std::string most = greeting.substr(greeting.find_first_not_of('\0'));
+  while (most.size() + park.size() <= std::size_t{16} << 20) {
+    most += park;
+  }
+  EXPECT_NO_THROW(send(most));
+  EXPECT_THAT(failure_of([&] { send(park); }), HasSubstr("has stopped reading"));
+}
+
 }  // namespace
 }  // namespace cloche::mux

@@ -9,14 +9,18 @@ namespace {
 constexpr std::int64_t kFiveTebibytes = std::int64_t{5} << 40;
 constexpr std::int64_t kPaddedIndexBytes = 200;
 
-// Of an object with one file, which has data up to `end`. The file that this makes is a hole.
-std::int64_t size_of_object(std::int64_t file_size, std::int64_t end) {
+// It has one file, which has data up to `end`. The file that this makes is a hole.
+Packing object_with(std::int64_t file_size, std::int64_t end) {
   std::string index = concat(R"({"files": {"disk": {"checksum": "", "size": )", file_size,
                              R"(, "extents": [0, )", end, "]}}}");
   index.resize(kPaddedIndexBytes, ' ');
 
   const ScratchFolder folder;
-  return Packing::into_folder(folder.path(), index).size();
+  return Packing::into_folder(folder.path(), index);
+}
+
+std::int64_t size_of_object(std::int64_t file_size, std::int64_t end) {
+  return object_with(file_size, end).size();
 }
 
 TEST(PackingLimits, AnIndex) {
@@ -35,6 +39,13 @@ TEST(PackingLimits, AnObject) {
   EXPECT_EQ(size_of_object(kFiveTebibytes, kRoom), kFiveTebibytes);
   EXPECT_THAT(failure_of([] { size_of_object(kFiveTebibytes, kRoom + 1); }),
               HasSubstr("larger than an object can be"));
+}
+
+TEST(PackingLimits, Parts) {
+  constexpr std::int64_t kPart = std::int64_t{5} << 20;
+  constexpr std::int64_t kRoom = (10'000 * kPart) - kPreambleBytes - kPaddedIndexBytes;
+  EXPECT_EQ(object_with(kFiveTebibytes, kRoom).part_bytes(kPart), kPart);
+  EXPECT_EQ(object_with(kFiveTebibytes, kRoom + 1).part_bytes(kPart), kPart + 1);
 }
 
 }  // namespace
