@@ -4,6 +4,7 @@ import base64
 
 import pytest
 from harness.packages import build_wheel
+from harness.machines import plain_node
 from harness.thoroughness import only_if_thorough
 
 from .nodes import E2bNode
@@ -182,8 +183,10 @@ def test_what_is_displayed_comes_before_the_main_result(notebook):
 class TestTheImagePython:
     @pytest.fixture
     def node(self, site, home):
+        """A build cannot pass its ceiling, so another node makes the image."""
+        with plain_node(site, home / "builder") as builder:
+            builder.api.create(image="python")
         with E2bNode(site, home, templates={}) as running:
-            running.prepare(image="python")
             yield running
 
     def test_it_has_data_frames_and_plots(self, notebook):

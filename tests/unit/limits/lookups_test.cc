@@ -3,6 +3,7 @@
 
 #include <latch>
 
+#include "cloche/call.h"
 #include "cloche/concurrency.h"
 #include "core/host/host.h"
 #include "libs/net/dial.h"

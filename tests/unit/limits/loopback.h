@@ -29,7 +29,7 @@ class OnLoopback : public testing::Test {
   Task<> answer_all(Fd socket, std::string json) {
     const std::string answer = http::format_head("HTTP/1.1 200 OK", {}, json.size()) + json;
     net::HttpStream stream(std::move(socket), http::Direction::kRequests, http::kMaxHeadBytes);
-    for (auto* head = co_await stream.read_head(); head != nullptr;
+    for (const auto* head = co_await stream.read_head(); head != nullptr;
          head = co_await stream.read_head()) {
       const std::string body = co_await stream.read_rest(kChunkSize);
       heard += body;

@@ -3,6 +3,7 @@
 
 #include <sys/resource.h>
 
+#include "cloche/call.h"
 #include "tests/unit/limits/loopback.h"
 
 namespace cloche::cluster {

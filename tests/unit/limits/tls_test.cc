@@ -1,6 +1,7 @@
 // Limits on what TLS keeps.
 #include <ctime>
 
+#include "cloche/call.h"
 #include "cloche/concurrency.h"
 #include "core/host/host.h"
 #include "libs/net/stream.h"
