@@ -25,8 +25,8 @@ add_executable(cloche-guest
   daemon/offspring.cc daemon/own_files.cc daemon/port.cc daemon/root.cc daemon/snapshots.cc
   daemon/usage.cc daemon/worker.cc
   daemon/egress/outlet.cc daemon/egress/redirect.cc
-  daemon/files/entries.cc daemon/files/files.cc daemon/files/search.cc daemon/files/transfer.cc
-  daemon/files/watch.cc
+  daemon/files/direct_io.cc daemon/files/entries.cc daemon/files/files.cc daemon/files/search.cc
+  daemon/files/transfer.cc daemon/files/watch.cc
   daemon/jobs/process.cc daemon/jobs/registry.cc daemon/jobs/session.cc daemon/jobs/shell_script.cc
   daemon/jobs/supervisor.cc)
 target_link_libraries(cloche-guest PRIVATE cloche-guest-parts cloche-mux cloche-tree)

@@ -95,12 +95,17 @@ void HostStream::send(FrameKind kind, std::string_view payload) {
 }
 
 void HostStream::send_from_pipe(const Fd& pipe, std::size_t size) {
-  unsent_ += frame_header(FrameKind::kData, size);
-  flush();
   while (size > 0) {
-    const ssize_t moved = ::splice(pipe.get(), nullptr, fd(), nullptr, size, 0);
-    await_room(moved);
-    size -= std::max<ssize_t>(moved, 0);
+    std::size_t left = std::min(size, kBulkChunkSize);
+    size -= left;
+    unsent_ += frame_header(FrameKind::kData, left);
+    flush();
+
+    while (left > 0) {
+      const ssize_t moved = ::splice(pipe.get(), nullptr, fd(), nullptr, left, 0);
+      await_room(moved);
+      left -= std::max<ssize_t>(moved, 0);
+    }
   }
 }
 

@@ -140,7 +140,7 @@ class Worker {
       case wire::Request::kListJobs:
         return list_jobs();
       case wire::Request::kFile:
-        return serve_file_request(request.file(), stream);
+        return serve_file_request(request.file(), stream, *post_.guest);
       case wire::Request::kConnect:
         return relay_port(request.connect(), stream);
       case wire::Request::kAccept:

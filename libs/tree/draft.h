@@ -36,6 +36,7 @@ class FileDraft {
  public:
   explicit FileDraft(const Path& target);
 
+  [[nodiscard]] int fd() const { return file_.get(); }
   void append(std::string_view bytes);
   void commit(std::optional<mode_t> mode = std::nullopt);
 

@@ -48,12 +48,12 @@ class ActingAs {
   bool has_file_ids_ = changed_ && ::setfsuid(0) != -1;
 };
 
-wire::Reply perform(const wire::FileRequest& request, HostStream& stream) {
+wire::Reply perform(const wire::FileRequest& request, HostStream& stream, const Guest& guest) {
   switch (request.operation_case()) {
     case wire::FileRequest::kRead:
-      return send_file(request, stream);
+      return send_file(request, stream, guest);
     case wire::FileRequest::kWrite:
-      return receive_file(request, stream);
+      return receive_file(request, stream, guest);
     case wire::FileRequest::kStat:
       return describe_file(request.path(), request.stat().follow());
     case wire::FileRequest::kList:
@@ -81,10 +81,11 @@ wire::Reply perform(const wire::FileRequest& request, HostStream& stream) {
 
 }  // namespace
 
-wire::Reply serve_file_request(const wire::FileRequest& request, HostStream& stream) {
+wire::Reply serve_file_request(const wire::FileRequest& request, HostStream& stream,
+                               const Guest& guest) {
   const ActingAs user(find_account(request.user()));
   try {
-    return perform(request, stream);
+    return perform(request, stream, guest);
   } catch (const std::filesystem::filesystem_error& error) {
     throw Error::os(error.code().value(), concat("use ", quote(error.path1().native())));
   }

@@ -1,7 +1,9 @@
 // Moves files and trees between the host and the guest, a chunk at a time.
 #include <fcntl.h>
+#include <sched.h>
 #include <unistd.h>
 
+#include "guest/daemon/files/direct_io.h"
 #include "guest/daemon/files/files.h"
 #include "libs/tree/draft.h"
 #include "libs/tree/tar.h"
@@ -9,6 +11,29 @@
 
 namespace cloche::guest {
 namespace {
+
+// While it exists, what arrives does not wake this process at once, but gathers until the process
+// that passes it on has to wait. In an emulated VM, each switch between them is dear.
+class Unhurried {
+ public:
+  explicit Unhurried(bool wanted) : changed_(wanted && set_policy(SCHED_BATCH)) {}
+  Unhurried(const Unhurried&) = delete;
+  Unhurried& operator=(const Unhurried&) = delete;
+
+  ~Unhurried() {
+    if (changed_) {
+      set_policy(SCHED_OTHER);
+    }
+  }
+
+ private:
+  static bool set_policy(int policy) {
+    const sched_param no_priority{};
+    return ::sched_setscheduler(0, policy, &no_priority) == 0;
+  }
+
+  bool changed_;
+};
 
 wire::Reply transferred(tree::Size size) {
   wire::Reply reply;
@@ -32,7 +57,7 @@ std::size_t fill_pipe(const Fd& file, const Fd& pipe, std::size_t most, std::str
 
 }  // namespace
 
-wire::Reply send_file(const wire::FileRequest& request, HostStream& stream) {
+wire::Reply send_file(const wire::FileRequest& request, HostStream& stream, const Guest& guest) {
   const std::string name = quote(request.path());
   const Fd file = tree::open_regular(AT_FDCWD, request.path().c_str(), request.path());
 
@@ -49,7 +74,13 @@ wire::Reply send_file(const wire::FileRequest& request, HostStream& stream) {
 
   tree::Size total;
   while (reachable && left > 0) {
-    const std::size_t size = fill_pipe(file, pipe.writer, std::min(left, kBulkChunkSize), name);
+    std::size_t size = 0;
+    if (const std::uint64_t sent = total.bytes; sent >= kCachedBytes && left >= kDirectBlockSize) {
+      size = splice_direct(guest, file.get(), offset + sent, pipe.writer.get());
+    }
+    if (size == 0) {
+      size = fill_pipe(file, pipe.writer, std::min(left, kBulkChunkSize), name);
+    }
     if (size == 0) {
       break;
     }
@@ -60,13 +91,16 @@ wire::Reply send_file(const wire::FileRequest& request, HostStream& stream) {
   return transferred(total);
 }
 
-wire::Reply receive_file(const wire::FileRequest& request, HostStream& stream) {
+wire::Reply receive_file(const wire::FileRequest& request, HostStream& stream, const Guest& guest) {
+  const Unhurried in_batches(guest.own_kernel);
   tree::FileDraft draft(request.path());
+  FileWriter writer(guest, draft.fd(), request.path());
   tree::Size total;
   for (std::string_view piece; !(piece = stream.receive_data()).empty();) {
-    draft.append(piece);
+    writer.append(piece);
     total.bytes += std::ssize(piece);
   }
+  writer.finish();
 
   const auto& order = request.write();
   draft.commit(order.has_mode() ? std::optional(order.mode()) : std::nullopt);

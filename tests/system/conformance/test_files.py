@@ -21,6 +21,31 @@ def test_a_file_arrives_and_comes_back_unchanged(box):
         assert hashlib.sha256(box.get("/work/data").body).hexdigest() == digest
 
 
+@pytest.mark.parametrize("size", [8 * MIB, 8 * MIB + 1, 10 * MIB, 11 * MIB + 5000])
+def test_what_follows_the_first_8_mib_is_exact(box, size):
+    """That part may bypass the guest's cache, in whole blocks, and meet what is in that cache."""
+    data = random.randbytes(size)
+    assert box.put("data", data).ok() == {"size": size}
+    assert box.get("data").body == data
+    for offset, length in [(1, size), (4096, 10 * MIB - 4097)]:
+        assert box.get("data", offset=offset, length=length).body == data[offset:][:length]
+
+    changed = size - MIB // 2
+    box.output(f"printf edit | dd of=data bs=1 seek={changed} conv=notrunc")
+    assert box.get("data").body == data[:changed] + b"edit" + data[changed + 4 :]
+
+
+@pytest.mark.backend("microvm")
+def test_a_large_transfer_stays_out_of_the_guests_memory(box):
+    def cached():
+        return int(box.output(["awk", "/^Cached:/ { print $2 }", "/proc/meminfo"])) << 10
+
+    before = cached()
+    box.put("data", bytes(40 * MIB)).ok()
+    assert len(box.get("data").body) == 40 * MIB
+    assert cached() - before < 24 * MIB
+
+
 def test_a_huge_file_passes_while_the_nodes_memory_stays_flat(node, box, target):
     if box.record["disk_mb"] < 2048:
         pytest.skip("this target's disk is too small")
