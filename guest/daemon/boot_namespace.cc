@@ -83,6 +83,13 @@ void hide_host_details() {
   }
 }
 
+// All jails and containers of a host draw on one stock, by default of 3,072.
+void ration_terminals() {
+  constexpr int kMaxTerminals = 256;
+  mount_at("/dev/pts", "devpts", nullptr, MS_REMOUNT | MS_NOSUID | MS_NOEXEC,
+           concat("mode=620,ptmxmode=666,max=", kMaxTerminals));
+}
+
 // It is a tmpfs of no fixed size.
 void seal_dev() {
   mount_at("/dev", "/dev", nullptr, MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID | MS_NODEV);
@@ -105,6 +112,7 @@ Guest boot_namespace(std::int64_t shm_bytes, std::optional<rlim_t> data_limit,
     attach_mount(mounts[index], mount_targets[index]);
   }
   open_outlet(guest);
+  ration_terminals();
   seal_dev();
   confine_self(inherit(kSeccompFd), !mounts.empty());
   return guest;

@@ -25,6 +25,16 @@ for number in map(int, sys.argv[1:]):
         print(False)
 """
 
+COUNT_TERMINALS = """
+import os
+
+try:
+    for count in range(300):
+        os.open("/dev/ptmx", os.O_RDWR)
+except OSError as error:
+    print(count, error.strerror)
+"""
+
 
 def hard_limits(pid):
     return dict(re.findall(r"^Max (.+?)  +\S+ +(\S+)", read_proc(pid, "limits"), re.MULTILINE))
@@ -40,6 +50,10 @@ def test_open_files(node, box):
     limit = min(65536, resource.prlimit(node.process.pid, resource.RLIMIT_NOFILE)[1])
     tried = box.output(["python3", "-c", TRY_DESCRIPTORS, str(limit - 1), str(limit)])
     assert tried.split() == ["True", "False"]
+
+
+def test_terminals(box):
+    assert box.output(["python3", "-c", COUNT_TERMINALS]) == "256 No space left on device\n"
 
 
 def test_a_chore(site, home):
