@@ -44,7 +44,7 @@ int main() {
     const Fd port = guest::open_serial_port();
     set_blocking(port.get(), true);
     ::mkdir("/disk", 0700);
-    check(::mount("/dev/vdb", "/disk", "ext4", MS_NOATIME, "noinit_itable"), "mount the disk");
+    check(::mount("/dev/vdb", "/disk", "ext4", MS_NOATIME, guest::kDiskOptions), "mount the disk");
     write_blocking(port.get(), "!");
     while (true) {
       bench::serve(port);

@@ -69,7 +69,7 @@ void open_ways_to_host(Guest& guest) {
 
 void enter_vm_root(Guest& guest) {
   mount_at("/image", "/dev/vda", "erofs", MS_RDONLY);
-  mount_at("/disk", "/dev/vdb", "ext4", MS_NOATIME, "noinit_itable");
+  mount_at("/disk", "/dev/vdb", "ext4", MS_NOATIME, kDiskOptions);
   guest.layer = mount_overlay("redirect_dir=on");
   mount_at("/root/dev", "/dev", nullptr, MS_MOVE);
 

@@ -7,6 +7,9 @@
 
 namespace cloche::guest {
 
+// For ext4. Without them, it would work through the whole disk in the background.
+inline constexpr const char* kDiskOptions = "noinit_itable,no_prefetch_block_bitmaps";
+
 // Mounts /dev, and loads the modules in /modules in the order of their names.
 void bring_up_devices();
 

@@ -78,7 +78,7 @@ void mount_drive(const wire::Drive& drive) {
   await_medium(device);
   const unsigned long flags = MS_NOSUID | MS_NODEV | (drive.writable() ? MS_NOATIME : MS_RDONLY);
   mount_at(drive.target(), device.c_str(), drive.volume() ? "ext4" : "erofs", flags,
-           drive.volume() ? "noinit_itable" : "");
+           drive.volume() ? kDiskOptions : "");
 }
 
 }  // namespace

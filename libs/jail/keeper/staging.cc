@@ -50,6 +50,10 @@ Fd mount_disk(const Path& file, Access access) {
   for (const char* option : {"noinit_itable", disk_option(access)}) {
     check(::fsconfig(context.get(), FSCONFIG_SET_FLAG, option, nullptr, 0), "mount ", file);
   }
+
+  // Each disk would soon fill the kernel's memory with its bitmaps. An old kernel lacks both that
+  // habit and the option.
+  ::fsconfig(context.get(), FSCONFIG_SET_FLAG, "no_prefetch_block_bitmaps", nullptr, 0);
   check(::fsconfig(context.get(), FSCONFIG_CMD_CREATE, nullptr, nullptr, 0), "mount ", file);
   return Fd(check(::fsmount(context.get(), FSMOUNT_CLOEXEC, MOUNT_ATTR_NOATIME), "mount ", file));
 }
