@@ -1,14 +1,17 @@
-"""Every test of the API runs against the node as shipped, and again under ASan and UBSan."""
+"""These tests run under ASan and UBSan, given that build. A thorough run has the plain one too."""
 
 import dataclasses
 
 import pytest
 from harness.machines import plain_node
 from harness.site import BUILD, has_sanitized, install_sanitized
+from harness.thoroughness import IS_THOROUGH
 
 
-@pytest.fixture(scope="session", params=["plain", "sanitized"])
+@pytest.fixture(scope="session", params=["plain", "sanitized"] if IS_THOROUGH else ["best"])
 def build(request):
+    if request.param == "best":
+        return "sanitized" if has_sanitized() else "plain"
     if request.param == "sanitized" and not has_sanitized():
         pytest.skip(f"there is no sanitized build in {BUILD / 'sanitized'}")
     return request.param

@@ -11,7 +11,7 @@ from contextlib import ExitStack, chdir, contextmanager, suppress
 
 import pytest
 from harness.machines import machine_folder
-from harness.probes import MIB, MemoryWatch
+from harness.probes import MIB
 from harness.processes import start
 from harness.waiting import PATIENCE, eventually
 
@@ -203,7 +203,7 @@ def test_a_destination_that_is_none_is_never_judged_or_shown(node, box):
     assert box.output("echo fine") == "fine\n"
 
 
-def test_an_endless_stream_is_cut_off_and_harms_no_one(node, build, liar, box, saying):
+def test_an_endless_stream_is_cut_off_and_harms_no_one(liar, box, saying):
     flooded = threading.Event()
 
     def flood():
@@ -211,11 +211,9 @@ def test_an_endless_stream_is_cut_off_and_harms_no_one(node, build, liar, box, s
         flooded.set()
         yield from itertools.repeat(frame(DATA, b"x") * 10_000)
 
-    memory = MemoryWatch(node)
     with saying(flood()), ThreadPoolExecutor(1) as thread:
         reply = thread.submit(liar.try_exec, "true", timeout_seconds=0.1)
         assert flooded.wait(PATIENCE)
         assert box.output("echo served") == "served\n"
         assert not reply.done()
         assert "timeout" in reply.result().refused(500, "internal")
-    assert build == "sanitized" or memory.growth() < 32 * MIB

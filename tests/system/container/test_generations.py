@@ -1,6 +1,7 @@
 """An engine hides its layers, so the guest finds a fork's changes by comparing with the image."""
 
-from container.support import on_each_runtime
+import pytest
+from harness.thoroughness import only_if_thorough
 
 PARENT = """
 rm -r /etc/issue /etc/skel; mv /usr/share/git-core /opt/moved
@@ -22,7 +23,9 @@ cat /etc/host.conf
 """
 
 
-@on_each_runtime
+@pytest.mark.parametrize(
+    "target", ["runc", pytest.param("runsc", marks=only_if_thorough)], indirect=True
+)
 def test_a_fork_of_a_fork_keeps_deletions_renames_owners_and_hard_links(engine, box):
     box.output(["bash", "-ec", PARENT])
     with box.fork()[0] as child:

@@ -3,8 +3,8 @@
 import base64
 
 import pytest
-from harness.packages import build_wheel
 from harness.machines import plain_node
+from harness.packages import build_wheel
 from harness.thoroughness import only_if_thorough
 
 from .nodes import E2bNode

@@ -6,6 +6,7 @@ from api.test_lying_guest import (
     BEGAN,
     DATA,
     EVENT,
+    EXIT,
     MESSAGE,
     failure,
     field,
@@ -13,6 +14,7 @@ from api.test_lying_guest import (
     in_place_of_daemon,
     next_operation,
 )
+from harness.probes import MemoryWatch
 from limits.support import MIB
 
 JOB = 6
@@ -45,3 +47,15 @@ def test_a_log(node, box):
     assert log_when_told(node, box, with_log_of(4 * MIB)).ok()["next_offset"] == 4 * MIB + 1
     beyond = log_when_told(node, box, with_log_of(4 * MIB + 1))
     assert "malformed" in beyond.refused(500, "internal")
+
+
+def test_a_flood_of_output_does_not_grow_the_node(node, box):
+    memory = MemoryWatch(node)
+    with in_place_of_daemon(node, box) as listener, ThreadPoolExecutor(1) as thread:
+        result = thread.submit(box.exec, "true")
+        with next_operation(listener) as stream:
+            for _ in range(64):
+                stream.sendall(frame(DATA, b"x" * MIB) + frame(DATA, b"x") * 10_000)
+            stream.sendall(frame(MESSAGE, field(EXIT, b"")))
+            assert result.result()["truncated"]
+    assert memory.growth() < 32 * MIB
