@@ -49,9 +49,7 @@ void FileWriter::append(std::string_view bytes) {
 
   if (!bytes.empty() && !block_) {
     block_ = std::make_unique_for_overwrite<Block>();
-    if (has_cache_behind(*guest_, file_)) {
-      set_direct(file_, true);
-    }
+    set_direct(file_, true);
   }
   gather(bytes);
 }

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <array>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -18,11 +19,14 @@ inline constexpr std::size_t kDirectBlockSize = std::size_t{1} << 20;
 // A file's first bytes, and so all of most files, go the usual way.
 inline constexpr std::size_t kCachedBytes = 8 * kDirectBlockSize;
 
+// Only in a VM. In a jail, the wait for each block costs more than the cache does.
 class FileWriter {
  public:
   // `file` is empty. `shown` is for errors.
   FileWriter(const Guest& guest, int file, std::string shown)
-      : guest_(&guest), file_(file), shown_(std::move(shown)) {}
+      : file_(file),
+        shown_(std::move(shown)),
+        cached_room_(guest.own_kernel ? kCachedBytes : SIZE_MAX) {}
 
   void append(std::string_view bytes);
   void finish();
@@ -35,10 +39,9 @@ class FileWriter {
   void gather(std::string_view bytes);
   void flush();
 
-  const Guest* guest_;
   int file_;
   std::string shown_;
-  std::size_t cached_room_ = kCachedBytes;
+  std::size_t cached_room_;
   std::unique_ptr<Block> block_;
   std::size_t gathered_ = 0;
 };

@@ -1,7 +1,6 @@
 """An engine hides its layers, so the guest finds a fork's changes by comparing with the image."""
 
-import pytest
-from harness.thoroughness import only_if_thorough
+from container.support import on_each_runtime
 
 PARENT = """
 rm -r /etc/issue /etc/skel; mv /usr/share/git-core /opt/moved
@@ -23,9 +22,7 @@ cat /etc/host.conf
 """
 
 
-@pytest.mark.parametrize(
-    "target", ["runc", pytest.param("runsc", marks=only_if_thorough)], indirect=True
-)
+@on_each_runtime
 def test_a_fork_of_a_fork_keeps_deletions_renames_owners_and_hard_links(engine, box):
     box.output(["bash", "-ec", PARENT])
     with box.fork()[0] as child:
