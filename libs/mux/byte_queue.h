@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace cloche::mux {
 
@@ -20,9 +21,10 @@ class ByteQueue {
   // Room for at least that much. Say with filled() how much of it was used.
   std::span<char> space(std::size_t least) {
     if (empty() || buffer_.size() - end_ < least) {
-      std::memmove(buffer_.data(), buffer_.data() + begin_, size());
-      end_ -= begin_;
-      begin_ = 0;
+      if (begin_ > 0) {
+        std::memmove(buffer_.data(), buffer_.data() + begin_, size());
+        end_ -= std::exchange(begin_, 0);
+      }
       buffer_.resize(std::max(buffer_.size(), end_ + least));
     }
     return std::span(buffer_).subspan(end_);
