@@ -59,11 +59,16 @@ class Unit:
 
 
 def parsing_flags(arguments: Sequence[str]) -> Iterator[str]:
-    """Drops the input, the outputs and the headers that are precompiled."""
+    """Drops the input, the outputs and the headers that are precompiled.
+
+    Generated headers pass for the system's, so that no time goes into searching them.
+    """
     remaining = iter(arguments)
     for argument in remaining:
         if argument in ("-c", "-o", "-MF", "-MT", "-include"):
             next(remaining)
+        elif argument.startswith("-I") and argument.endswith("/generated"):
+            yield from ("-isystem", argument.removeprefix("-I"))
         elif argument not in ("-MD", "-Winvalid-pch"):
             yield argument
 

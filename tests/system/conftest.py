@@ -12,6 +12,7 @@ import pytest
 from harness.projects import install_with_cmake
 from harness.site import Site, install
 from harness.targets import Target, deploy
+from harness.thoroughness import COSTLY_CASES, only_if_thorough
 from harness.waiting import IN_RIG
 
 # These folders run last, in this order. They wait for builds that tests/run makes meanwhile.
@@ -31,6 +32,10 @@ def pytest_collection_modifyitems(items):
     # The rig leaves out a test that names only targets of the host.
     if IN_RIG:
         items[:] = [item for item in items if isinstance(item.callspec.params["target"], Target)]
+
+    for item in items:
+        if item.nodeid.endswith(COSTLY_CASES):
+            item.add_marker(only_if_thorough)
 
     places = {folder: place for place, folder in enumerate(LAST, 1)}
     items.sort(key=lambda item: places.get(item.path.parent.name, 0))

@@ -6,6 +6,7 @@ import zlib
 from contextlib import contextmanager
 
 import pytest
+from harness.thoroughness import only_if_thorough
 from harness.waiting import PATIENCE
 from playwright.sync_api import sync_playwright
 
@@ -69,6 +70,7 @@ def test_a_screenshot_shows_the_page(playwright, node):
         assert size_and_first_pixel(tab.screenshot()) == ((WIDTH, HEIGHT), (200, 30, 60))
 
 
+@only_if_thorough
 def test_a_fork_of_a_microvm_has_the_open_tab(playwright, node):
     with browsing(node, "microvm") as parent, tab_of(playwright, node, parent) as original:
         original.goto("file:///work/page.html")

@@ -11,7 +11,7 @@ SEED = int(os.environ.get("CLOCHE_TEST_SEED", "6"))
 
 
 def scaled(count):
-    """CLOCHE_TEST_COUNT is a percentage of the usual length, and so the number of VM faults."""
+    """CLOCHE_TEST_COUNT is a percentage of the usual length."""
     return max(1, count * int(os.environ.get("CLOCHE_TEST_COUNT", "100")) // 100)
 
 

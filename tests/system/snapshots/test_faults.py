@@ -16,6 +16,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
+from harness.thoroughness import IS_THOROUGH
 from harness.users import IS_ROOT
 from harness.waiting import PATIENCE, eventually
 from snapshots import faults, journal
@@ -25,7 +26,8 @@ from snapshots.seeded import SEED, lone_node, scaled
 
 FAULTS = ("kill node", "kill machine", "fill disk")
 ON_DISK = ("create", "fork", "checkpoint")
-PLANS = {"microvm": ((*ON_DISK, "hibernate", "wake"), 100), "namespace": (ON_DISK, 27)}
+VM_FAULTS = 100 if IS_THOROUGH else 45
+PLANS = {"microvm": ((*ON_DISK, "hibernate", "wake"), VM_FAULTS), "namespace": (ON_DISK, 27)}
 
 # As a share of the operation's duration. Some faults come just after the reply.
 LATEST_MOMENT = 1.1

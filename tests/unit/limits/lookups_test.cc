@@ -17,7 +17,7 @@ std::latch slow_server{1};
 
 }  // namespace
 
-// NOLINTBEGIN(*-reserved-identifier, cert-dcl*, readability-identifier-naming): the linker's names.
+// NOLINTBEGIN(readability-identifier-naming): the linker's names.
 extern "C" decltype(::getaddrinfo) __real_getaddrinfo;
 
 extern "C" int __wrap_getaddrinfo(const char* host, const char* service, const addrinfo* hints,
@@ -28,7 +28,7 @@ extern "C" int __wrap_getaddrinfo(const char* host, const char* service, const a
   slow_server.wait();
   return EAI_NONAME;
 }
-// NOLINTEND(*-reserved-identifier, cert-dcl*, readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming)
 
 namespace cloche::net {
 namespace {
