@@ -9,7 +9,7 @@ from harness.host import read_proc
 from harness.machines import machine_folder
 from harness.probes import jailed_processes, name_of
 from harness.processes import Process, start
-from harness.waiting import eventually
+from harness.waiting import IN_RIG, eventually
 
 # The most that each backend's snapshots hold.
 MOST = {"namespace": "disk", "microvm": "memory", "container": "disk"}
@@ -29,6 +29,9 @@ for line in sys.stdin:
     print(count, time.time(), entropy, *map(read, identity), flush=True)
 """
 
+# In seconds. A guest is behind by as long as the time took to reach it.
+CLOCK_LAG = 10 if IN_RIG else 1
+
 
 class Counter:
     """A Python process whose count is only in its memory. It goes on in copies of its sandbox."""
@@ -45,7 +48,7 @@ class Counter:
             process.write(b"%d\n" % amount).ok()
             count, clock, *rest = attachment.read_line().split()
 
-        assert before - 1 < float(clock) < time.time() + 1
+        assert before - CLOCK_LAG < float(clock) < time.time() + 1, (before, clock)
         return {"count": int(count), **dict(zip(("entropy", *IDENTITY), rest, strict=True))}
 
     def add(self, sandbox, amount):
